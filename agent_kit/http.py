@@ -1,0 +1,28 @@
+"""HTTP clients that are cheap to make and never send loopback traffic through a proxy."""
+
+import functools
+import ipaddress
+import ssl
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+
+
+@functools.cache
+def _ssl_context() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()  # loading certificates takes milliseconds, so every client shares them
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def http_client(url: str, *, timeout: float | None, **options: Any) -> httpx2.AsyncClient:
+    """A client for the server at `url`. Connecting gets at most 5 s, whatever `timeout` allows the reply."""
+    limits = httpx2.Timeout(timeout, connect=min(5.0, timeout or 5.0))
+    return httpx2.AsyncClient(verify=_ssl_context(), trust_env=not is_loopback(url), timeout=limits, **options)

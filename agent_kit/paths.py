@@ -1,0 +1,34 @@
+"""Where shipped files and the user's state live, and how a file is replaced safely."""
+
+import os
+import secrets
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).resolve().parent
+ROOT = _PACKAGE.parent
+"""The folder that holds Tieout's packages: a checkout, or site-packages."""
+
+
+def shipped(*parts: str) -> Path:
+    """A file under `cards/` or `data/`, which sit inside this package in a wheel and beside it in a checkout."""
+    packaged = _PACKAGE.joinpath(*parts)
+    return packaged if packaged.exists() else ROOT.joinpath(*parts)
+
+
+def home() -> Path:
+    """The folder for models, caches and logs. It may not exist yet."""
+    chosen = os.environ.get("TIEOUT_HOME")
+    return Path(chosen).expanduser().resolve() if chosen else platformdirs.user_data_path("tieout", appauthor=False)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace `path` so that a reader, or a crash, sees the old content or the new and never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

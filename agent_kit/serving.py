@@ -1,0 +1,76 @@
+"""Listening on a port and running an ASGI application there."""
+
+import errno
+import socket
+from typing import Any
+
+import uvicorn
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from agent_kit import __version__
+from agent_kit.errors import InputError
+
+_WILDCARDS = {"0.0.0.0", "::", ""}
+
+
+class PortBusyError(InputError):
+    """Something else listens on the port."""
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """A listening socket. Port 0 is any free port."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise PortBusyError(f"Port {port} on {host} is in use. Stop what uses it, or choose another.") from None
+        raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
+    # asyncio sets this only on sockets that it made itself; without it, each reply waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def listen_or_move(host: str, chosen: int | None, default: int) -> socket.socket:
+    """Listen on the port that the user chose, or else on the default one, moving to a free port if that is busy."""
+    try:
+        return listen(host, default if chosen is None else chosen)
+    except PortBusyError:
+        if chosen is not None:
+            raise
+        return listen(host, 0)
+
+
+def http_url(host: str, port: int) -> str:
+    """The address at which this machine reaches a server bound to `host`."""
+    host = "127.0.0.1" if host in _WILDCARDS else host
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def url_of(listener: socket.socket) -> str:
+    return http_url(*listener.getsockname()[:2])
+
+
+def health_route(service: str, **details: Any) -> Route:
+    """`GET /health`, by which a launcher recognises one of Tieout's services."""
+
+    async def health(_: Request) -> JSONResponse:
+        return JSONResponse({"status": "ok", "service": f"tieout-{service}", "version": __version__, **details})
+
+    return Route("/health", health)
+
+
+def create_server(app: ASGIApp) -> uvicorn.Server:
+    """A quiet server. It keeps no access log, because tool URLs hold tokens."""
+    config = uvicorn.Config(
+        app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=1, timeout_keep_alive=75
+    )
+    return uvicorn.Server(config)
+
+
+def serve(app: ASGIApp, *listeners: socket.socket) -> None:
+    """Serve until SIGINT or SIGTERM."""
+    create_server(app).run(sockets=list(listeners))

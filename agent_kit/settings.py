@@ -1,0 +1,109 @@
+"""Every setting, read from flags, then the environment, then `secrets/secrets.env`."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from dotenv import dotenv_values
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from agent_kit.errors import InputError
+from agent_kit.paths import ROOT
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+DEFAULT_PORTS = {"green": 9000, "tools": 9001, "white": 8000, "router": 8801, "model": 8081}
+_SECRET_NAME = re.compile(r"(_KEY|_TOKEN|_SECRET|_PASSWORD)$")
+
+
+class Settings(BaseSettings):
+    """Each field is the environment variable of the same name in capitals. `docs/settings.md` explains them."""
+
+    model_config = SettingsConfigDict(env_ignore_empty=True, extra="ignore", hide_input_in_errors=True)
+
+    # White's model
+    llm_model: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_base_url: str | None = None
+    local_llm_model_path: Path | None = None
+    llama_cpp_base_url: str | None = None
+    llm_seed: int = Field(0, ge=0)
+    llm_temperature: float = Field(0.0, ge=0, le=2)
+    llm_context_size: int = Field(8192, ge=512)
+    llm_max_tokens: int = Field(1024, ge=1)
+
+    # The judge's model
+    judge_model: str | None = None
+    judge_api_key: SecretStr | None = None
+    judge_base_url: str | None = None
+
+    # Providers
+    gemini_api_key: SecretStr | None = None
+    gemini_model: str | None = None
+    openai_api_key: SecretStr | None = None
+    openai_model: str | None = None
+    anthropic_api_key: SecretStr | None = None
+    hf_token: SecretStr | None = None
+
+    # Addresses. A port of None is the default one, which may move when it is busy.
+    green_agent_host: str = "127.0.0.1"
+    green_agent_port: Port | None = None
+    white_agent_host: str = "127.0.0.1"
+    white_agent_port: Port | None = None
+    mcp_port: Port | None = None
+    router_url: str | None = None
+
+    # Runs
+    dataset: str = "starter"
+    num_tasks: int | None = Field(None, ge=1)
+
+    # Sources
+    sec_user_agent: str | None = None
+
+    def as_environment(self) -> dict[str, str]:
+        """The settings that were given, as variables from which a child process reads the same values."""
+        values = {name: getattr(self, name) for name in self.model_fields_set}
+        return {
+            name.upper(): value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            for name, value in values.items()
+            if value is not None
+        }
+
+    def redact(self, text: str) -> str:
+        """`text` without any key from the settings or the environment, and without passwords in URLs."""
+        for name, value in [*os.environ.items(), *self.as_environment().items()]:
+            if len(value) >= 6 and _SECRET_NAME.search(name):
+                text = text.replace(value, "[redacted]")
+        return re.sub(r"(?<=://)[^/\s@]{1,500}@", "", text)
+
+
+def secrets_file() -> Path:
+    """`TIEOUT_SECRETS_FILE`, else `secrets/secrets.env` in the working folder, else the one in the checkout."""
+    if chosen := os.environ.get("TIEOUT_SECRETS_FILE"):
+        return Path(chosen)
+    nearby = Path("secrets/secrets.env").absolute()
+    return nearby if nearby.is_file() else ROOT / "secrets" / "secrets.env"
+
+
+def load_settings(**flags: Any) -> Settings:
+    """The settings in force. A flag that is None was not given.
+
+    The secrets file is loaded into the environment, so that libraries and child processes find their own keys in it.
+    """
+    _load_secrets(secrets_file())
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{str(problem['loc'][0]).upper()} is not valid: {problem['msg']}.") from None
+
+
+def _load_secrets(path: Path) -> None:
+    try:
+        values = dotenv_values(path, encoding="utf-8-sig", interpolate=False) if path.is_file() else {}
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"Cannot read {path} as UTF-8 text ({type(error).__name__}).") from None
+    for name, value in values.items():
+        if value and not os.environ.get(name):
+            os.environ[name] = value

@@ -1,0 +1,36 @@
+"""Keeps every test away from the developer's own settings, state and keys."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from agent_kit.settings import Settings
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+hypothesis_settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(tmp_path):
+    before = dict(os.environ)
+    for name in Settings.model_fields:
+        os.environ.pop(name.upper(), None)
+    os.environ.update(
+        TIEOUT_HOME=str(tmp_path / "home"),
+        TIEOUT_SECRETS_FILE=str(tmp_path / "secrets.env"),
+        HF_HUB_DISABLE_TELEMETRY="1",
+    )
+    yield
+    os.environ.clear()
+    os.environ.update(before)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the real test data is not at ../shared/data")
+    return SHARED_DATA
