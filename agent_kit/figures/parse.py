@@ -1,0 +1,147 @@
+"""Finds figures in one pass. Every pattern has a bounded length or never backtracks, so time is linear."""
+
+import re
+from dataclasses import replace
+
+from agent_kit.figures.figure import Figure, Unit
+
+_SCALES = {
+    **dict.fromkeys(["thousand", "k"], 1e3),
+    **dict.fromkeys(["million", "mil", "mln", "mn", "mm", "m"], 1e6),
+    **dict.fromkeys(["billion", "bil", "bln", "bn", "b"], 1e9),
+    **dict.fromkeys(["trillion", "trn", "tn", "t"], 1e12),
+}
+_CURRENCIES = {
+    **{code.lower(): code for code in ["USD", "EUR", "GBP", "JPY", "CNY", "CAD", "AUD", "CHF", "INR", "HKD"]},
+    **{"$": "USD", "us$": "USD", "c$": "CAD", "a$": "AUD", "hk$": "HKD", "€": "EUR", "£": "GBP", "¥": "JPY"},
+    **{"₹": "INR", "dollars": "USD", "dollar": "USD", "euros": "EUR", "euro": "EUR", "yen": "JPY", "yuan": "CNY"},
+}
+_NUMBER_WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_CURRENCY = "|".join(re.escape(name) for name in sorted(_CURRENCIES, key=len, reverse=True))
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
+)
+_WHOLE = r"(?![\d%]|[.,]\d)"
+_DASH = r"[-\u2010-\u2013\u2212]"
+
+_NOT_A_FIGURE = rf"""
+    https?://[^\s"']++ | www\.[^\s"']++
+  | \d{{10}}-\d\d-\d{{6}} | 00\d++(?![.,]\d)                              # accession numbers, padded identifiers
+  | \d{{4}}-\d\d-\d\d(?:T[\d:.+]{{5,20}})? | \d\d?/\d\d?/\d{{2,4}}\b | \d\d?:\d\d(?::\d\d)?\b
+  | (?:19|20)\d\d(?:{_DASH}|/)\d\d\b{_WHOLE}
+  | {_MONTH}\ \d\d?\b{_WHOLE} | \d\d?\ {_MONTH}
+  | (?:10|8|6|11)-?[kq]s?\b | (?:20|40)-?f\b | 401\(k\) | s&p\ ?\d{{3}} | (?:fortune|russell|nasdaq)\ \d{{3,4}}\b{_WHOLE}
+  | (?:cik|accession)[\w\ ]{{0,8}}?[\ "':=\#(]{{1,5}}\d++
+  | (?:item|note|page|step|section|exhibit|table|rule|asc|ifrs|form|part|tier|level|fy|fiscal|quarter|year)
+    \ \d{{1,3}}(?:\.\d\d?)?\b{_WHOLE}(?!\ ?(?:[mbt]r?illion|percent))
+  | \d{{1,3}}(?:-(?:year|month|week|day|quarter)|\ year(?!s)|\ decimal|\ months\ end|\ weeks\ end)
+  | ^[\ \t]{{0,8}}\d\d?[.)](?=[\ \t]+\S) | \(\d\)(?=\ [a-z]) | \[\d\d?\]
+  | [a-z]{{1,12}}-\d{{1,2}}\b{_WHOLE}                                     # COVID-19, S-1
+"""
+_FIGURE = rf"""
+    (?P<open>\()?
+    (?P<minus>(?<![\w%)]){_DASH}|negative\ )?
+    (?:(?P<currency>{_CURRENCY})\ ?\$?)?
+    (?P<inner>\(|(?<=[$€£¥]){_DASH}|(?<=usd\ )-)?
+    (?P<digits>
+        (?:\d{{1,3}}(?:[,\u202f]\d{{3}}){{1,7}}(?!\d)|\d{{1,24}})(?:\.\d{{1,24}})? | (?<!\.)\.\d{{1,24}}
+      | (?:{"|".join(_NUMBER_WORDS)})(?=\ (?:percent|[mb]illion|trillion))
+    )(?!\d|\.\d)
+    (?:(?:e|\ ?[x\u00d7]\ ?10\^)(?P<exponent>[-+]?\d\d?)(?!\d))?
+    (?P<close>(?(open)\)|(?(inner)\)|(?!))))?
+    (?:\*\*(?=\ ?(?:%|[mbt]r?illion)))?
+    (?:[\s-]?(?P<scale>thousand|[mb]illion|trillion)s?\b|\ ?(?P<short>[mb]il|[mb]ln|trn|[mbt]n|mm|[kmbt])\b(?![&-]))?
+    (?:\ ?(?:
+        (?P<percent>\\?%|(?:percentage[\ -]points?|per\ ?cent|pct|ppts?|pp)\b)
+      | (?P<points>(?:basis\ points?|bps?)\b) | (?P<cents>cents?\b)
+      | (?P<multiple>(?:(?-i:x)|times)\b(?!\ ?[\d$(]))
+      | (?:u\.?s\.?\ )?(?P<trailing>{_CURRENCY})(?!\w|\ ?\d)
+    ))?
+    (?P<shut>(?(close)(?!)|(?(open)\)|(?(inner)\)|(?!)))))?
+    (?!\w)
+"""
+_TOKEN = re.compile(
+    rf"(?:(?<!\w)|(?=[-\u2212$€£(]))(?:{_NOT_A_FIGURE}|{_FIGURE})|\w++(?:[.,]\d++)*+", re.I | re.X | re.M
+)
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_INTRODUCES_A_VALUE = re.compile(r"(?:\A|[:=|\n]|\b(?:was|were|is|of|to|at|from|by))[\s*]*\Z", re.I)
+_RANGE_JOINER = re.compile(rf" ?{_DASH} ?| to | and ")
+_STATED_SCALE = re.compile(
+    rf"(?:\bin|\bmany|\bnearest|{_CURRENCY}) ?(?:(?:{_CURRENCY}) ?)?\(?(thousand|[mb]illion|trillion|[mb]n|mm)s?\b"
+    rf"|\((thousand|[mb]illion)s?\b|\$([kmb])\b",
+    re.I,
+)
+
+
+def find_figures(text: str) -> list[Figure]:
+    """The quantities in `text`, in order. Years, dates, form names, identifiers and list markers are left out."""
+    figures: list[Figure] = []
+    for match in _TOKEN.finditer(text):
+        if match["digits"] and (figure := _read(match)):
+            if figures:
+                figures[-1] = _share_unit(figures[-1], figure, text)
+            figures.append(figure)
+    return figures
+
+
+def stated_scale(text: str) -> float | None:
+    """The scale that a phrase such as `in USD millions` sets for figures written without one."""
+    match = _STATED_SCALE.search(text)
+    return _SCALES[(match[1] or match[2] or match[3]).lower()] if match else None
+
+
+def _read(match: re.Match[str]) -> Figure | None:
+    digits = match["digits"].lower()
+    scale = _SCALES.get((match["scale"] or match["short"] or "").lower(), 1)
+    currency = _CURRENCIES.get((match["currency"] or match["trailing"] or "").lower())
+    unit: Unit = "money" if currency else "plain"
+    if match["percent"] or match["points"]:
+        unit, scale = "percent", 0.01 if match["points"] else 1
+    elif match["cents"]:
+        unit, scale = "money", 0.01
+    elif match["multiple"]:
+        unit = "multiple"
+    is_year = scale == 1 and _YEAR.fullmatch(digits)
+    is_name = len(digits) == 1 and len(match["short"] or "") == 1  # 3M
+    if unit == "plain" and (is_year or is_name):
+        return None
+
+    digits = str(_NUMBER_WORDS.index(digits)) if digits.isalpha() else re.sub("[,\u202f]", "", digits)
+    factor = scale * 10.0 ** int(match["exponent"] or 0)
+    start, end = match.span()
+    bracketed = _has_accounting_parentheses(match)
+    if match["open"] and not bracketed:
+        start, end = start + 1, end - match[0].endswith(")")
+    negative = bracketed or match["minus"] or match["inner"] not in (None, "(")
+    return Figure(
+        value=float(digits) * factor * (-1 if negative else 1),
+        precision=10.0 ** -len(digits.partition(".")[2]) * factor,
+        unit=unit,
+        span=(start, end),
+        text=match.string[start:end],
+        scale=scale,
+        currency=currency,
+    )
+
+
+def _has_accounting_parentheses(match: re.Match[str]) -> bool:
+    """`$(5)` and `a change of (5%)` are negative. `Sales rose (5%)` is an aside."""
+    if not (match["close"] or match["shut"]):
+        return False
+    if match["inner"] == "(" or not match[0].endswith(")"):
+        return True
+    return bool(_INTRODUCES_A_VALUE.search(match.string, max(0, match.start() - 12), match.start()))
+
+
+def _share_unit(low: Figure, high: Figure, text: str) -> Figure:
+    """In `$5 to $6 billion` and `5-6%`, the first figure takes the scale and unit of the second."""
+    if low.scale != 1 or low.unit not in ("plain", high.unit) or (high.scale == 1 and high.unit == low.unit):
+        return low
+    if not _RANGE_JOINER.fullmatch(text, low.span[1], high.span[0]) or not 0.2 < _ratio(low, high) < 5:
+        return low
+    return replace(low.times(high.scale), unit=high.unit, scale=high.scale, currency=high.currency)
+
+
+def _ratio(low: Figure, high: Figure) -> float:
+    return abs(low.value * high.scale / high.value) if high.value else 0

@@ -1,0 +1,115 @@
+"""Grades an answer against a reference that is a figure or a range."""
+
+import re
+from dataclasses import dataclass, replace
+
+from agent_kit.figures import Figure, stated_scale
+from green_agent.judge.commitment import commitment
+from green_agent.judge.mentions import Mention, read_mentions
+from green_agent.judge.tolerance import agrees, readings
+from green_agent.judge.verdict import Verdict
+from green_agent.judge.words import DOWN, UP, direction, names, stems
+
+_UNIT_WORDS = re.compile(rf"\b(?:{UP}|{DOWN}|per|shares?|days?|times|diluted|range|net)\b", re.I)
+_RANGE = re.compile(r" ?(?:[-\u2013]|to|and) ?")
+_ASKS_FOR_WORDS = re.compile(r"(?:\A|[.?,:] |and )(?:which|who|why|is|was|did|does|do|has|have|are|were)\b", re.I)
+_ASKS_FOR_PERCENT = re.compile(r"%|\bpercent", re.I)
+_ASKS_EITHER_WAY = re.compile(r"\b(?:income|profit|earn\w*|chang\w+)\b[ (/]{1,2}(?:or )?(?:net )?loss", re.I)
+_PAID_OUT = re.compile(r"\b(?:outflows?|used|spent)\b", re.I)
+
+
+@dataclass(frozen=True)
+class Target:
+    """The reference as figures: one, or the two ends of a range, in whole units and with their signs."""
+
+    figures: tuple[Figure, ...]
+    text: str
+
+
+def read_target(question: str, reference: str) -> Target | None:
+    """None unless the reference says nothing beyond its figure and the question's own words."""
+    mentions = read_mentions(reference)
+    if not 1 <= len(mentions) <= 2:
+        return None
+    first, last = mentions[0].figure, mentions[-1].figure
+    if len(mentions) == 2 and not _RANGE.fullmatch(reference, first.span[1], last.span[0]):
+        return None
+    rest = f"{reference[: first.span[0]]} {reference[last.span[1] :]}"
+    words = set(stems(_UNIT_WORDS.sub(" ", rest)))
+    if (
+        words - set(stems(question))
+        or (words and _ASKS_FOR_WORDS.search(question))
+        or re.match(r"(?i)(yes|no)\b", rest)
+    ):
+        return None
+    figures = tuple(_in_whole_units(mention, question) for mention in mentions)
+    shown = reference.strip().rstrip(".") if len(reference) <= 40 else reference[first.span[0] : last.span[1]]
+    return Target(figures, " ".join(shown.split()))
+
+
+def grade_figure(question: str, target: Target, answer: str, *, declined: bool) -> Verdict | None:
+    """None if the answer commits to no figure."""
+    offered = commitment(question, answer, target.figures[0], declined=declined)
+    if not offered:
+        return None
+    said = " and ".join(_show(mention) for mention in offered[:3]) + (" and more" if len(offered) > 3 else "")
+    if len(offered) > len(target.figures):
+        reason = f"Gave {said} without choosing; the reference is {target.text}."
+        return Verdict(verdict="incorrect", reason=reason, step="figure")
+    scale = stated_scale(answer) or stated_scale(question)
+    right = len(offered) == len(target.figures) and all(
+        _has_sign(mention, figure, question)
+        and any(agrees(reading, figure) for reading in readings(mention.figure, figure, scale))
+        for mention, figure in zip(offered, target.figures, strict=True)
+    )
+    reason = f"Answered {said}; the reference is {target.text}."
+    return Verdict(verdict="correct" if right else "incorrect", reason=reason, step="figure")
+
+
+def _in_whole_units(mention: Mention, question: str) -> Figure:
+    """A reference written without a scale or a percent sign takes the question's."""
+    figure = mention.figure.times(-1) if mention.direction < 0 < mention.figure.value else mention.figure
+    if figure.scale != 1 or figure.unit == "percent":
+        return figure
+    if scale := stated_scale(question):
+        # A spreadsheet pads 8.7 to 8.70, so zeros at the end promise nothing.
+        if padded := re.search(r"\.\d*?(0+)\b", figure.text):
+            figure = replace(figure, precision=min(figure.precision * 10 ** len(padded[1]), _tenth(figure)))
+        return replace(figure.times(scale), scale=scale)
+    if figure.unit == "plain" and re.search(r"basis points|\bbps\b", question, re.I):
+        return replace(figure.times(0.01), unit="percent", scale=0.01)
+    if figure.unit == "plain" and _ASKS_FOR_PERCENT.search(question) and abs(figure.value) >= 1:
+        return replace(figure, unit="percent")
+    return figure
+
+
+def _tenth(figure: Figure) -> float:
+    """The coarsest precision that padding may hide: whole numbers only from 100 up."""
+    return 1 if abs(figure.value) >= 100 else max(0.1, figure.precision)
+
+
+def _has_sign(mention: Mention, reference: Figure, question: str) -> bool:
+    value = mention.figure.value
+    if value == 0 or reference.value == 0:
+        return True
+    said = -1 if value < 0 else mention.direction * _order(mention, question)
+    if direction(question) < 0 and not _ASKS_EITHER_WAY.search(question):
+        # Asked how far something fell, `4%`, `-4%` and `fell 4%` all say the same.
+        return said <= 0
+    if said == 0 and _PAID_OUT.search(mention.opening[-60:] + mention.closing[:20]):
+        return True
+    return (said < 0) == (reference.value < 0)
+
+
+def _order(mention: Mention, question: str) -> int:
+    """-1 when the answer compares the question's two subjects the other way round: B is lower, for A is higher."""
+    subjects = list(dict.fromkeys(names(question)))
+    sentence = f"{mention.opening} {mention.closing}"
+    sides = re.split(r"\b(?:than|below|above|behind|ahead of|exceed\w{0,3})\b", sentence, maxsplit=1)
+    found = [[subjects.index(name) for name in names(side) if name in subjects] for side in sides]
+    return -1 if len(found) == 2 and all(found) and min(found[0]) > max(found[1]) else 1
+
+
+def _show(mention: Mention) -> str:
+    text = " ".join(mention.figure.text.split())
+    return f"-{text}" if mention.direction < 0 < mention.figure.value else text

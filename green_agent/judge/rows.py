@@ -1,0 +1,92 @@
+"""Answers to grade from a JSON Lines file, and the judge's agreement with their labels."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from agent_kit.errors import InputError
+from green_agent.judge.verdict import Verdict
+from green_agent.suites.task import Task
+
+_Label = Literal["correct", "incorrect", "refusal"]
+_CLASSES: tuple[_Label, ...] = ("correct", "incorrect", "refusal")
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str | int | None = None
+    question: str = Field(min_length=1)
+    reference: str
+    answer: str
+    expects: Literal["answer", "refusal"] = "answer"
+    label: _Label | None = None
+
+    @field_validator("answer", mode="before")
+    @classmethod
+    def _null_is_empty(cls, value: Any) -> Any:
+        return "" if value is None else value
+
+    @field_validator("label", mode="before")
+    @classmethod
+    def _ignore_case(cls, value: Any) -> Any:
+        return value.strip().lower() or None if isinstance(value, str) else value
+
+    def task(self) -> Task:
+        return Task(id=str(self.id), question=self.question, reference=self.reference, expects=self.expects)
+
+
+def read_rows(path: Path) -> list[Row]:
+    """Every row of the file, or of standard input for `-`. All are checked before any is graded."""
+    try:
+        data = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+        text = data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8 JSON Lines.") from None
+    lines = enumerate(text.split("\n"), 1)
+    rows = [_read_row(line, f"{path}, line {number}") for number, line in lines if line.strip()]
+    if not rows:
+        raise InputError(f"{path} has no rows. Give one JSON object a line, with question, reference and answer.")
+    return rows
+
+
+def _read_row(line: str, where: str) -> Row:
+    try:
+        # Decimals stay as written: the digits of 2.50 set its precision.
+        row = Row.model_validate(json.loads(line, parse_float=str))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = f"{problem['loc'][0]}: {problem['msg']}" if problem["loc"] else "not a JSON object"
+        raise InputError(f"{where}: {cause}. A row needs question, reference and answer.") from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{where}: not valid JSON. Give one JSON object a line.") from None
+    if row.expects == "answer" and not row.reference.strip():
+        raise InputError(f'{where}: the reference is empty. Fill it in, or set "expects": "refusal".')
+    return row
+
+
+def agreement(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> str:
+    """Agreement, Cohen's kappa and the confusion matrix, over the rows that have a label and were scored."""
+    pairs = zip(rows, verdicts, strict=True)
+    counts = Counter((row.label, v.verdict) for row, v in pairs if row.label and v.verdict != "unscored")
+    total = counts.total()
+    if not total:
+        return "Agreement: no labelled row was scored."
+    observed = sum(n for (label, verdict), n in counts.items() if label == verdict) / total
+    binary = sum(n for (label, verdict), n in counts.items() if (label == "correct") == (verdict == "correct")) / total
+    labels, given = (Counter[str](pair[side] for pair in counts.elements()) for side in (0, 1))
+    chance = sum(labels[name] * given[name] for name in _CLASSES) / total**2
+    kappa = f"{(observed - chance) / (1 - chance):.2f}" if chance < 1 else "undefined"
+    lines = [
+        f"Agreement on {total} labelled rows: {observed:.1%} (kappa {kappa}); on correct or not: {binary:.1%}",
+        "label \\ verdict" + "".join(f"{name:>11}" for name in _CLASSES),
+    ]
+    table = {label: "".join(f"{n:>11}" for n in (counts.get((label, v), 0) for v in _CLASSES)) for label in _CLASSES}
+    return "\n".join(lines + [f"{label:<15}{cells}" for label, cells in table.items()])

@@ -1,0 +1,18 @@
+"""The grade of one attempt."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Outcome = Literal["correct", "incorrect", "refusal", "unscored"]
+Step = Literal["empty", "refusal", "screen", "figure", "model", "offline"]
+
+
+class Verdict(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    verdict: Outcome
+    reason: str
+    """One readable line."""
+    step: Step
+    """What decided it. `offline` is language graded without a model, the least reliable step."""

@@ -1,0 +1,47 @@
+"""The words that carry a text's meaning, and the direction that they give to a change."""
+
+import re
+
+UP = (
+    r"(?:up|r[io]se[ns]?|rising|gr[eo]w\w{0,3}|increas\w{1,3}|gain\w{0,3}|improv\w{1,6}|higher|more|greater|larger"
+    r"|bigger|above|ahead|beat|exceed\w{0,3}|expan[ds]\w{0,3}|climbed|jumped|rais\w{1,3}|widened)"
+)
+DOWN = (
+    r"(?:down|f[ae]ll\w{0,3}|declin\w{1,3}|decreas\w{1,3}|drop\w{0,4}|shr[aiu]nk\w{0,3}|contract(?:ed|ion)|lower"
+    r"|less|fewer|smaller|below|behind|miss(?:ed)?|shortfall|reduc\w{1,4}|slipped|slid|dipped|narrowed|worsened"
+    r"|deteriorat\w{1,3}|loss(?:es)?|los[te]|deficit|negative)"
+)
+_FILLER_TEXT = """a about according actually additionally all also am amount amounted an and answer any approximately
+approx are around as at based be been being believe best between both but by calculated came can company compute could
+data did do does dollars during each end ended ending equal equals estimate figure final fiscal for from fy give guess
+had has have he her here his how however i if in information into is it its just let likely many me most much my nearly
+no not number of on one only or our out over per period please probably provided question reported result roughly say
+she should so some state stood such than that the their them then there therefore these they think this those through
+thus to total us usd use used using value was we were what when where whether which while who why will with would year
+years yes you your inc corp corporation co ltd plc llc"""
+_FILLER = frozenset(_FILLER_TEXT.split())
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$")
+_NAME = re.compile(r"\b[A-Z][A-Za-z]+")
+_YEAR = re.compile(r"(?<![\d$.,])(?:19|20)(\d\d)(?![\d%]|[.,]\d)|\bFY ?'?(\d\d)\b", re.I)
+_UP, _DOWN = re.compile(rf"\b{UP}\b", re.I), re.compile(rf"\b{DOWN}\b", re.I)
+
+
+def stems(text: str) -> list[str]:
+    """The content words in order, cut so that `operations` and `operating` are the same."""
+    return [_SUFFIX.sub("", word[:12])[:6] for word in _WORD.findall(text.lower()) if word not in _FILLER]
+
+
+def names(text: str) -> list[str]:
+    """The stems of the capitalised words."""
+    return stems(" ".join(_NAME.findall(text)))
+
+
+def years(text: str) -> list[str]:
+    """The last two digits of each year, so that `FY24` is `2024`."""
+    return [full or short for full, short in _YEAR.findall(text)]
+
+
+def direction(text: str) -> int:
+    """1 if the text speaks only of rises, -1 if only of falls, else 0."""
+    return bool(_UP.search(text)) - bool(_DOWN.search(text))

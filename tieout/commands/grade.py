@@ -1,0 +1,48 @@
+"""`tieout grade`: the judge alone, on answers that you already have."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from green_agent.judge import Verdict
+    from green_agent.judge.rows import Row
+
+
+def grade(
+    file: Annotated[Path, typer.Argument(help="JSON Lines of question, reference and answer; - for standard input.")],
+    judge: Annotated[str | None, typer.Option(help="The model that grades language, or 'offline'.")] = None,
+) -> None:
+    """Grade answers against references, and print one JSON line for each."""
+    import asyncio
+
+    from agent_kit.errors import ServiceError
+    from agent_kit.settings import load_settings
+    from green_agent.judge.rows import agreement, read_rows
+    from tieout.services import judge_router
+
+    rows = read_rows(file)
+    with judge_router(load_settings(judge_model=judge)) as url:
+        verdicts = asyncio.run(_grade_and_print(rows, url))
+    if any(row.label for row in rows):
+        typer.echo(agreement(rows, verdicts), err=True)
+    if unscored := [verdict for verdict in verdicts if verdict.verdict == "unscored"]:
+        raise ServiceError(f"{len(unscored)} of {len(rows)} answers are unscored. {unscored[0].reason}")
+
+
+async def _grade_and_print(rows: "list[Row]", router_url: str | None) -> "list[Verdict]":
+    from agent_kit.model_client import ModelClient
+    from green_agent.judge import Judge
+
+    model = ModelClient(router_url, "judge") if router_url else None
+    judge, verdicts = Judge(model), []
+    try:
+        for row in rows:
+            verdicts.append(await judge.grade(row.task(), row.answer))
+            typer.echo(json.dumps(row.model_dump(include={"id"}, exclude_none=True) | verdicts[-1].model_dump()))
+    finally:
+        if model:
+            await model.aclose()
+    return verdicts
