@@ -1,0 +1,16 @@
+"""Figures written as people write them, which is also how a small model copies them best."""
+
+from decimal import Decimal
+
+MILLION = 1_000_000
+
+
+def write_amount(value: Decimal | int | float, currency: str | None) -> str:
+    """`$391,035 million`, `-$0.25` or `EUR 32,667.3 million`. No digit is lost."""
+    number = Decimal(str(value))
+    size = abs(number)
+    digits = f"{(size / MILLION).normalize():,f} million" if size >= MILLION else f"{size.normalize():,f}"
+    if currency and size < MILLION and size == round(size, 2):
+        digits = f"{size:,.2f}"
+    symbol = {None: "", "USD": "$"}.get(currency, f"{currency} ")
+    return f"{'-' if number < 0 else ''}{symbol}{digits}"

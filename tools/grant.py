@@ -1,0 +1,90 @@
+"""One attempt's use of the tools: its date, its budget, and the record of its calls."""
+
+import contextlib
+import reprlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from tools.catalog import Outcome, call_tool
+from tools.sources import Sources
+from tools.tool import Context
+
+REPORTED_REFUSALS = 5
+"""Calls past the budget are all refused, but only this many are reported, so that a flood cannot fill the log."""
+MAX_REPORTED_BYTES = 4096
+MAX_REPORTED_BRACKETS = 50
+
+
+class ToolCall(BaseModel):
+    tool: str
+    arguments: dict[str, Any]
+    result: dict[str, Any] | None = None
+    error: str | None = None
+    source_down: bool = False
+    """True only for an outage of an outside source."""
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Grant:
+    sources: Sources
+    as_of: date | None
+    max_calls: int
+    on_call: Callable[[ToolCall], None]
+
+
+class OpenGrant:
+    """Reports each call exactly once, and none after `close`."""
+
+    def __init__(self, grant: Grant) -> None:
+        self._grant = grant
+        self._calls = 0
+        self._running: dict[int, tuple[str, dict[str, Any], float]] = {}
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
+        grant = self._grant
+        self._calls += 1
+        number = self._calls
+        if number <= grant.max_calls + REPORTED_REFUSALS:
+            self._running[number] = (name, arguments, time.perf_counter())
+        outcome = Outcome("The caller cancelled the call.")
+        try:
+            if number > grant.max_calls:
+                outcome = Outcome(f"The budget of {grant.max_calls} tool calls is spent. Answer with what you have.")
+            else:
+                outcome = await call_tool(Context(grant.sources, grant.as_of), name, arguments)
+            return outcome
+        finally:
+            self._report(number, outcome)
+
+    def close(self) -> None:
+        for number in list(self._running):
+            self._report(number, Outcome("The attempt ended before the call did."))
+
+    def _report(self, number: int, outcome: Outcome) -> None:
+        if running := self._running.pop(number, None):
+            name, arguments, started = running
+            call = ToolCall(
+                tool=name[:100].encode(errors="replace").decode(),
+                arguments=_reportable(arguments),
+                result=outcome.result,
+                error=outcome.text if outcome.result is None else None,
+                source_down=outcome.source_down,
+                seconds=time.perf_counter() - started,
+            )
+            self._grant.on_call(call)
+
+
+def _reportable(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments, or an excerpt if they are too large, too deep or too ill-encoded for a log to hold."""
+    with contextlib.suppress(ValueError):
+        text = to_json(arguments)
+        if len(text) <= MAX_REPORTED_BYTES and text.count(b"[") + text.count(b"{") <= MAX_REPORTED_BRACKETS:
+            return arguments
+    return {"excerpt": reprlib.repr(arguments)[:500]}

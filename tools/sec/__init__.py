@@ -1,0 +1,1 @@
+"""SEC EDGAR: who the companies are, and the figures that they reported."""

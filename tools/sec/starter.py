@@ -1,0 +1,101 @@
+"""The starter figures: a small table of reported facts that ships with Tieout, so that a run needs no network."""
+
+import json
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from agent_kit.errors import InputError
+from tools.errors import ToolError
+from tools.sec.accounts import Accounts
+from tools.sec.companies import Company, Directory
+from tools.sec.edgar import SecSource
+from tools.sec.facts import CompanyFacts, Fact
+from tools.sec.fiscal import YEAR_DAYS
+from tools.sec.metrics import METRICS
+
+FIGURES_FORMAT = 1
+TICKERS = (
+    "AAPL",
+    "MSFT",
+    "GOOGL",
+    "META",
+    "NVDA",
+    "TSLA",
+    "NFLX",
+    "AMD",
+    "TXN",
+    "WMT",
+    "COST",
+    "HD",
+    "NKE",
+    "MCD",
+    "KO",
+)
+FIRST_YEAR = 2021
+FIRST_QUARTERLY_YEAR = 2024
+QUARTERLY_METRICS = ("revenue", "net_income", "eps_diluted")
+
+
+class _Entry(BaseModel):
+    company: Company
+    facts: list[Fact]
+
+
+class _Table(BaseModel):
+    companies: list[_Entry]
+
+
+class StarterFigures:
+    def __init__(self, path: Path) -> None:
+        try:
+            table = json.loads(path.read_bytes())
+            if table["format"] > FIGURES_FORMAT:
+                raise InputError(f"{path} has format {table['format']}, which needs a newer Tieout. Upgrade it.")
+            entries = _Table.model_validate(table).companies
+        except (OSError, ValueError, LookupError, TypeError, ValidationError):
+            raise InputError(f"Cannot read the starter figures at {path}. Reinstall Tieout.") from None
+        self.companies = [entry.company for entry in entries]
+        self._directory = Directory(self.companies)
+        self._facts = {entry.company.cik: CompanyFacts(entry.company.name, entry.facts) for entry in entries}
+
+    async def aclose(self) -> None:
+        """There is nothing to release."""
+
+    async def directory(self) -> Directory:
+        return self._directory
+
+    async def company_facts(self, company: Company) -> CompanyFacts:
+        if company.cik not in self._facts:
+            raise ToolError(f"There are no figures for {company}. Check the company, or say that there is no data.")
+        return self._facts[company.cik]
+
+
+async def tabulate(sec: SecSource) -> str:
+    """The text of the starter figures, drawn from a fuller source: JSON with one fact a line."""
+    directory = await sec.directory()
+    entries = []
+    for ticker in TICKERS:
+        company = directory.resolve(ticker)
+        facts = _headline_facts((await sec.company_facts(company)).facts)
+        rows = ",\n".join(json.dumps(fact, default=str, separators=(",", ":")) for fact in facts)
+        entries.append(f'{{"company":{company.model_dump_json()},"facts":[\n{rows}]}}')
+    companies = ",\n".join(entries)
+    return f'{{"format":{FIGURES_FORMAT},"columns":{json.dumps(Fact._fields)},"companies":[\n{companies}]}}\n'
+
+
+def _headline_facts(facts: list[Fact]) -> list[Fact]:
+    """Each figure as first reported and as restated, without the filings that only repeat it."""
+    years = Accounts(facts, None).calendar.years
+    if FIRST_QUARTERLY_YEAR not in years:
+        raise ToolError(f"It lacks an annual report for fiscal {FIRST_QUARTERLY_YEAR}.")
+    year_ends = {period.end for year, period in years.items() if year >= FIRST_YEAR}
+    quarterly_tags = {tag for name in QUARTERLY_METRICS for tier in METRICS[name].tags for tag in tier}
+    kept: list[Fact] = []
+    for fact in sorted(facts, key=lambda fact: (fact.tag, fact.unit, fact.end, fact.days, fact.filed)):
+        annual = fact.end in year_ends and (fact.start is None or fact.days in YEAR_DAYS)
+        quarterly = fact.tag in quarterly_tags and fact.end > years[FIRST_QUARTERLY_YEAR].start
+        repeated = bool(kept) and kept[-1][:5] == fact[:5]  # tag, unit, period and value
+        if (annual or quarterly) and not repeated:
+            kept.append(fact)
+    return kept

@@ -1,0 +1,73 @@
+"""How one typed function becomes a tool."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from tools.errors import ToolError
+from tools.sources import Sources
+
+Kind = Literal["lookup", "data", "calculation", "clock"]
+Function = Callable[..., Awaitable[BaseModel]]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a call may see. The server sets it, and no argument changes it."""
+
+    sources: Sources
+    as_of: date | None = None
+
+
+class Tool:
+    """Wraps `async def name(context, ...) -> Result`.
+
+    The docstring describes the tool and the other parameters are its arguments. The result is a pydantic model, whose
+    fields are for programs and whose `str` is for models.
+    """
+
+    def __init__(self, function: Function, kind: Kind, examples: dict[str, dict[str, Any]]) -> None:
+        self.name = function.__name__
+        self.description = " ".join((function.__doc__ or "").split())
+        self.kind = kind
+        self.examples = examples
+        self._function = function
+        fields: dict[str, Any] = {
+            parameter.name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
+            for parameter in list(inspect.signature(function).parameters.values())[1:]
+        }
+        # Agents send a CIK as a number, and arguments of their own such as `context_id`.
+        config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True, extra="allow")
+        self._arguments = create_model(self.name, __config__=config, **fields)
+        self.input_schema = _plain_schema(self._arguments.model_json_schema())
+
+    async def __call__(self, context: Context, arguments: dict[str, Any]) -> BaseModel:
+        known = self._arguments.model_fields
+        try:
+            checked = self._arguments.model_validate(arguments)
+        except ValidationError as error:
+            problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:3])
+            raise ToolError(f"{problems}. The arguments are: {', '.join(known)}.") from None
+        for extra in checked.model_extra or {}:
+            # Ignoring `quarter` would pass off a year's figure as the answer to a question about a quarter.
+            if meant := [name for name in known if name not in arguments and extra.lower() in name.split("_")]:
+                raise ToolError(f"There is no argument {extra}. Use {meant[0]}.")
+        return await self._function(context, **{name: getattr(checked, name) for name in known})
+
+
+def tool(kind: Kind, examples: dict[str, dict[str, Any]]) -> Callable[[Function], Tool]:
+    """`examples` maps questions to the arguments that answer them."""
+    return lambda function: Tool(function, kind, examples)
+
+
+def _plain_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    """The schema without what costs a model tokens or slows its grammar. The limits left out are still enforced."""
+    properties = {}
+    for name, field in schema["properties"].items():
+        merged = {**field.get("anyOf", [{}])[0], **field}  # an optional argument is left out, rather than null
+        properties[name] = {key: merged[key] for key in ("type", "enum", "items", "description") if key in merged}
+    return {"type": "object", "properties": properties, "required": schema.get("required", [])}
