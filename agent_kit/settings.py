@@ -53,6 +53,9 @@ class Settings(BaseSettings):
     white_agent_port: Port | None = None
     mcp_port: Port | None = None
     router_url: str | None = None
+    # Internal: where the launcher has started each role's local model, for the router.
+    white_server_url: str | None = None
+    judge_server_url: str | None = None
 
     # Runs
     dataset: str = "starter"

@@ -1,0 +1,162 @@
+"""Which model plays each role, decided from the settings alone."""
+
+import contextlib
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from pydantic import SecretStr
+
+from agent_kit.errors import InputError
+from agent_kit.model_client import Role
+from agent_kit.settings import Settings
+from model_router.providers import key_variable, provider_of, with_provider
+
+HUB_PREFIX = "hf:"
+_REPO = re.compile(r"(?P<repo>\w[\w.-]{0,95}/\w[\w.-]{0,95})(?::(?P<quant>\w{1,20}))?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Hosted:
+    """A model that LiteLLM reaches or, with no `provider`, one behind an OpenAI-compatible `base_url`."""
+
+    name: str
+    provider: str | None = None
+    base_url: str | None = field(default=None, repr=False)
+    key: SecretStr | None = None
+    named: bool = True
+
+
+@dataclass(frozen=True)
+class Running:
+    """A llama.cpp server that the user has started."""
+
+    name: str
+    base_url: str = field(repr=False)
+    named: bool = True
+
+
+@dataclass(frozen=True)
+class Local:
+    """A model that Tieout serves: a GGUF file, a hub repository or, with neither, the default."""
+
+    name: str
+    path: Path | None = None
+    repo: str | None = None
+    quant: str | None = None
+    named: bool = True
+
+
+Choice = Hosted | Running | Local
+
+
+def choose(settings: Settings, role: Role) -> Choice | None:
+    """The role's model. None is a judge that is offline."""
+    return _white(settings) if role == "white" else _judge(settings)
+
+
+def _white(settings: Settings) -> Choice:
+    name, base_url = settings.llm_model, _url(settings.llm_base_url, "LLM_BASE_URL")
+    if not name:
+        if base_url:
+            raise InputError("LLM_BASE_URL is set but no model is named. Set LLM_MODEL, or pass --model.")
+        if url := _url(settings.llama_cpp_base_url, "LLAMA_CPP_BASE_URL"):
+            return Running("llama.cpp", url)
+        if settings.local_llm_model_path:
+            return _file(str(settings.local_llm_model_path))
+        if settings.gemini_model:
+            name = "gemini/" + settings.gemini_model.removeprefix("gemini/").removeprefix("models/")
+        elif settings.openai_model:
+            name = "openai/" + settings.openai_model.removeprefix("openai/")
+        else:
+            return Local("the default local model", named=False)
+    choice = _named(name, base_url, settings)
+    if isinstance(choice, Hosted):
+        return _with_key(choice, settings.llm_api_key or _provider_key(choice, settings), "LLM_API_KEY")
+    return choice
+
+
+def _judge(settings: Settings) -> Choice | None:
+    name, base_url = settings.judge_model, _url(settings.judge_base_url, "JUDGE_BASE_URL")
+    if not name:
+        if base_url:
+            raise InputError("JUDGE_BASE_URL is set but no judge is named. Set JUDGE_MODEL, or pass --judge.")
+        inherited = _white(settings)
+        return inherited if isinstance(inherited, Hosted) else None
+    if name.lower() == "offline":
+        return None
+    if not base_url and "/" not in with_provider(name):
+        base_url = _url(settings.llm_base_url, "LLM_BASE_URL")
+    choice = _named(name, base_url, settings)
+    if not isinstance(choice, Hosted):
+        return choice
+    key = settings.judge_api_key or _provider_key(choice, settings)
+    with contextlib.suppress(InputError):  # white's own mistakes are reported when white is chosen
+        white = _white(settings)
+        if isinstance(white, Hosted) and (white.provider, white.base_url) == (choice.provider, choice.base_url):
+            key = settings.judge_api_key or white.key
+    return _with_key(choice, key, "JUDGE_API_KEY")
+
+
+def _named(name: str, base_url: str | None, settings: Settings) -> Choice:
+    if name.startswith(HUB_PREFIX):
+        return _repo(name.removeprefix(HUB_PREFIX))
+    if name.lower().endswith(".gguf") or name.startswith(("/", "./", "../", "~")):
+        return _file(name)
+    if base_url:
+        provider = provider_of(name)
+        if provider in (None, "openai"):
+            return Hosted(name.removeprefix("openai/"), base_url=base_url)
+        return Hosted(name, provider, base_url)
+    if provider := provider_of(with_provider(name)):
+        return Hosted(with_provider(name), provider)
+    if "/" not in name and (url := _url(settings.llama_cpp_base_url, "LLAMA_CPP_BASE_URL")):
+        return Running(name, url)
+    return _repo(name)
+
+
+def _file(name: str) -> Local:
+    try:
+        path = Path(name).expanduser().absolute()
+        if path.is_file():
+            return Local(path.stem, path=path)
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"Cannot read the model file {name}: {error}.") from None
+    raise InputError(f"There is no model file at {path}. Give the path of a GGUF file.")
+
+
+def _repo(name: str) -> Local:
+    if match := _REPO.fullmatch(name):
+        return Local(name, repo=match["repo"], quant=match["quant"] and match["quant"].upper())
+    raise InputError(
+        f"Unknown model {name!r}. Name a hosted model (gemini/gemini-2.5-flash-lite), a GGUF file, "
+        f"or a Hugging Face repository ({HUB_PREFIX}owner/repo)."
+    )
+
+
+def _provider_key(choice: Hosted, settings: Settings) -> SecretStr | None:
+    keys = {
+        "gemini": settings.gemini_api_key,
+        "openai": settings.openai_api_key,
+        "anthropic": settings.anthropic_api_key,
+    }
+    return keys.get(choice.provider or "")
+
+
+def _with_key(choice: Hosted, key: SecretStr | None, variable: str) -> Hosted:
+    if key is None and choice.provider and (missing := key_variable(choice.provider, choice.name)):
+        raise InputError(f"{choice.name} needs a key. Set {variable} or {missing}.")
+    if key and not re.fullmatch(r"[!-~]+", key.get_secret_value()):
+        raise InputError(f"The key for {choice.name} holds a space or a character outside ASCII. Copy it again.")
+    return Hosted(choice.name, choice.provider, choice.base_url, key)
+
+
+def _url(url: str | None, variable: str) -> str | None:
+    if not url:
+        return None
+    with contextlib.suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url.rstrip("/")
+    raise InputError(f"{variable} is not an address like http://127.0.0.1:8081/v1.")

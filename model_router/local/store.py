@@ -1,0 +1,114 @@
+"""Turning a choice into a GGUF file under Tieout's home folder, once."""
+
+import re
+import shutil
+from pathlib import Path
+
+from agent_kit.errors import InputError
+from agent_kit.paths import home
+from agent_kit.settings import Settings
+from model_router.choice import Local
+from model_router.local.engine import ensure_engine
+from model_router.local.hardware import nvidia_memory
+from model_router.local.model import LocalModel, inspect
+from model_router.local.progress import say, working_in
+
+
+def _on_hub(repo: str, quant: str) -> Local:
+    return Local(f"{repo}:{quant}", repo=repo, quant=quant)
+
+
+LARGE = _on_hub("bartowski/Qwen_Qwen3-30B-A3B-Instruct-2507-GGUF", "Q4_K_M")
+SMALL = _on_hub("bartowski/Qwen_Qwen3-4B-Instruct-2507-GGUF", "Q4_K_M")
+FALLBACK = Local("HuggingFaceTB/SmolLM2-1.7B-Instruct", repo="HuggingFaceTB/SmolLM2-1.7B-Instruct")
+_LARGE_GPU_BYTES = 22 * 2**30
+_PREFERRED_QUANTS = ("Q4_K_M", "Q4_0", "Q8_0")
+_SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
+
+
+def prepare(choice: Local, settings: Settings) -> LocalModel:
+    """The chosen model's file, with an engine that can run it. Whatever is missing is built or fetched."""
+    ensure_engine()
+    if choice.path:
+        return inspect(choice.path, choice.name)
+    return _fetch(choice, settings) if choice.repo else _default(settings)
+
+
+def best_default() -> Local:
+    return LARGE if nvidia_memory() >= _LARGE_GPU_BYTES else SMALL
+
+
+def stored(choice: Local) -> Path | None:
+    """The file of a hub model that is ready. Of a model in several files, it is the first."""
+    path = _folder(choice) / "ready"
+    return min(path.glob("*.gguf"), default=None) if path.is_dir() else None
+
+
+def _default(settings: Settings) -> LocalModel:
+    best = best_default()
+    if stored(FALLBACK) and not stored(best):
+        say(f"Using {FALLBACK.name}, which is already here. For a much stronger model, pass --model {best.name}")
+        return _fetch(FALLBACK, settings)
+    from model_router.local.hub import RefusedError
+
+    try:
+        return _fetch(best, settings)
+    except RefusedError:
+        say(f"The model hub refuses the default model, {best.repo}. Using the much weaker {FALLBACK.name} instead.")
+        return _fetch(FALLBACK, settings)
+
+
+def _fetch(choice: Local, settings: Settings) -> LocalModel:
+    if not stored(choice):
+        with working_in(_folder(choice)):
+            if not stored(choice):
+                _download(choice, settings)
+    path = stored(choice)
+    assert path
+    return inspect(path, choice.name)
+
+
+def _folder(choice: Local) -> Path:
+    assert choice.repo
+    return home() / "models" / "--".join([*choice.repo.split("/"), *filter(None, [choice.quant])])
+
+
+def _download(choice: Local, settings: Settings) -> None:
+    """Fill `ready` in one rename, so that an interruption never leaves half a model there."""
+    from model_router.local.convert import convert
+    from model_router.local.hub import Repository
+
+    assert choice.repo
+    folder = _folder(choice)
+    downloads = folder / "downloads"
+    repository = Repository(choice.repo, downloads, settings)
+    files = repository.files()
+    downloads.mkdir(exist_ok=True)
+    if ggufs := [file for file in files if file.endswith(".gguf") and "mmproj" not in file]:
+        for file in _of_quant(ggufs, choice):
+            source, target = repository.fetch(file), downloads / Path(file).name
+            if source != target:  # it is in the user's Hugging Face cache
+                target.unlink(missing_ok=True)
+                target.symlink_to(source)
+    else:
+        convert(repository, files, choice.quant, downloads / f"{choice.repo.partition('/')[2]}.gguf")
+    for path in downloads.iterdir():
+        if path.suffix != ".gguf":
+            path.unlink()
+    shutil.rmtree(folder / "ready", ignore_errors=True)
+    downloads.replace(folder / "ready")
+
+
+def _of_quant(files: list[str], choice: Local) -> list[str]:
+    """The file of the quantization asked for, or all of its parts."""
+    models: dict[str, list[str]] = {}
+    for file in sorted(files, key=len):
+        models.setdefault(_SHARD.sub("", file).removesuffix(".gguf").upper(), []).append(file)
+    for quant in [choice.quant] if choice.quant else _PREFERRED_QUANTS:
+        for name, parts in models.items():
+            if name.endswith((f"-{quant}", f".{quant}", f"_{quant}")):
+                return parts
+    if len(models) == 1 and not choice.quant:
+        return files
+    offered = ", ".join(sorted({re.split(r"[-.]", name)[-1] for name in models}))
+    raise InputError(f"{choice.repo} has no {choice.quant or 'Q4_K_M'} file. Add :QUANT to its name, one of {offered}.")

@@ -1,0 +1,45 @@
+"""Which names belong to hosted providers. The common ones are known without LiteLLM, whose import takes seconds."""
+
+import functools
+import os
+import re
+from typing import Any
+
+_COMMON = {
+    "gemini": re.compile(r"gemini-"),
+    "openai": re.compile(r"gpt-|chatgpt-|o\d(-|$)"),
+    "anthropic": re.compile(r"claude-"),
+}
+
+
+@functools.cache
+def litellm() -> Any:
+    """The LiteLLM module, with its downloads, telemetry and reading of `.env` switched off."""
+    os.environ.update(
+        LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True", LITELLM_MODE="PRODUCTION"
+    )
+    import litellm as module
+
+    vars(module).update(telemetry=False, suppress_debug_info=True, disable_hf_tokenizer_download=True)
+    return module
+
+
+def provider_of(name: str) -> str | None:
+    """The provider that `name` starts with, as in `gemini/gemini-2.5-flash`."""
+    prefix, slash, _ = name.partition("/")
+    if not slash or not prefix.islower():
+        return None
+    return prefix if prefix in _COMMON or prefix in litellm().provider_list else None
+
+
+def with_provider(name: str) -> str:
+    """`gpt-4o` as `openai/gpt-4o`, and likewise for Gemini and Claude. Other names are unchanged."""
+    return next((f"{provider}/{name}" for provider, start in _COMMON.items() if start.match(name)), name)
+
+
+def key_variable(provider: str, name: str) -> str | None:
+    """The variable in which the provider's key is missing, given that Tieout's settings hold none for it."""
+    if provider in _COMMON:
+        return f"{provider.upper()}_API_KEY"
+    missing: list[str] = litellm().validate_environment(name)["missing_keys"]
+    return next((variable for variable in missing if variable.endswith("_API_KEY")), None)
