@@ -1,0 +1,87 @@
+"""Any server that speaks OpenAI's chat completions, by plain HTTP."""
+
+import contextlib
+import json
+from collections.abc import AsyncIterator
+from urllib.parse import urlsplit
+
+import httpx2
+from pydantic import SecretStr
+
+from agent_kit.errors import describe
+from agent_kit.http import http_client, is_loopback
+from agent_kit.model_client import ModelInfo
+from model_router.backends.failures import Failures
+from model_router.wire import Chunks, Json
+
+REPLY_SECONDS = 600
+
+
+class CompatibleBackend:
+    def __init__(self, name: str, base_url: str, key: SecretStr | None, failures: Failures) -> None:
+        self.name, self._failures = name, failures
+        base_url = base_url.removesuffix("/chat/completions")
+        self._url = base_url if urlsplit(base_url).path else f"{base_url}/v1"
+        headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
+        unlimited = httpx2.Limits(max_connections=None)  # callers bound their own concurrency
+        self._http = http_client(base_url, timeout=REPLY_SECONDS, headers=headers, limits=unlimited)
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def info(self) -> ModelInfo:
+        return ModelInfo(name=self.name, host=self._failures.host, local=is_loopback(self._url))
+
+    async def complete(self, body: Json) -> Json:
+        async with self._post(body) as response:
+            reply = self._parse(await response.aread())
+        if not reply.get("choices"):
+            raise self._failures.unreadable()
+        return reply
+
+    async def stream(self, body: Json) -> Chunks:
+        async with self._post(body) as response:
+            finished = False
+            async for line in response.aiter_lines():
+                if line.startswith("data:"):
+                    if (data := line.removeprefix("data:").strip()) == "[DONE]":
+                        return
+                    chunk = self._parse(data)
+                    finished |= any(choice.get("finish_reason") for choice in chunk.get("choices") or [])
+                    yield chunk
+        if not finished:
+            raise self._failures.unreachable("its stream ended early")
+
+    async def _adapt(self, body: Json) -> Json:
+        return body | {"model": self.name}
+
+    @contextlib.asynccontextmanager
+    async def _post(self, body: Json) -> AsyncIterator[httpx2.Response]:
+        try:
+            async with self._http.stream(
+                "POST", f"{self._url}/chat/completions", json=await self._adapt(body)
+            ) as response:
+                if not response.is_success:
+                    await response.aread()
+                    raise self._failures.refused(response.status_code, _reason(response))
+                yield response
+        except httpx2.HTTPError as error:
+            raise self._failures.unreachable(describe(error)) from None
+
+    def _parse(self, content: str | bytes) -> Json:
+        try:
+            reply = json.loads(content)
+        except (ValueError, RecursionError):
+            reply = None
+        if not isinstance(reply, dict):
+            raise self._failures.unreadable()
+        if reply.get("error"):
+            raise self._failures.refused(502, str(reply["error"]))
+        return reply
+
+
+def _reason(response: httpx2.Response) -> str:
+    try:
+        return str(response.json()["error"]["message"])
+    except (ValueError, LookupError, TypeError):
+        return response.reason_phrase if response.text.lstrip().startswith("<") else response.text

@@ -1,0 +1,50 @@
+"""One wording and status for each way in which a back end can fail."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from model_router.wire import CompletionError
+
+_OVERFLOW = re.compile(
+    r"context[ _]?(length|window|size)|exceeds the context|prompt is too long|exceeds the maximum number of tokens",
+    re.I,
+)
+_BAD_KEY = re.compile(r"API key not valid|API_KEY_INVALID|API key expired", re.I)  # Gemini says so with a 400
+
+
+@dataclass(frozen=True)
+class Failures:
+    model: str
+    host: str
+    key_variable: str
+    redact: Callable[[str], str]
+
+    def refused(self, status: int, detail: str) -> CompletionError:
+        """The back end answered with an error."""
+        who, line = f"{self.model} at {self.host}", self._line(detail)
+        if status == 401 or _BAD_KEY.search(detail):  # the reply may quote part of the key, so it is left out
+            return CompletionError(401, "invalid_api_key", f"{who} rejected the key. Check {self.key_variable}.")
+        if status == 403:
+            return CompletionError(403, "forbidden", f"{who} denied access ({line}). Check {self.key_variable}.")
+        if status == 404:
+            return CompletionError(404, "model_not_found", f"{who} was not found ({line}). Check its name and address.")
+        if status == 429:
+            return CompletionError(429, "rate_limit_exceeded", f"{who} is over its rate limit or quota: {line}")
+        if _OVERFLOW.search(detail):
+            return CompletionError(400, "context_length_exceeded", f"The prompt is too long for {self.model}: {line}")
+        if 400 <= status < 500:
+            return CompletionError(400, "invalid_request", f"{who} refused the request: {line}")
+        return CompletionError(503 if status == 503 else 502, "backend_error", f"{who} failed (HTTP {status}): {line}")
+
+    def unreachable(self, detail: str) -> CompletionError:
+        message = f"{self.model} at {self.host} does not answer ({self._line(detail)}). Check that it is running."
+        return CompletionError(503, "backend_unreachable", message)
+
+    def unreadable(self) -> CompletionError:
+        return CompletionError(
+            502, "bad_reply", f"{self.host} did not answer like an OpenAI server. Check its address."
+        )
+
+    def _line(self, detail: str) -> str:
+        return " ".join(self.redact(detail).split())[:300]

@@ -1,0 +1,31 @@
+"""Proving that a role's model answers, before a run depends on it."""
+
+import contextlib
+
+from agent_kit.errors import InputError, ServiceError
+from agent_kit.model_client import ModelClient, ModelError, ModelInfo, Role
+
+_SECONDS = 45
+
+
+async def check(router_url: str, role: Role) -> ModelInfo:
+    """Ask for one token. A bad key, an unknown model or a dead endpoint is an InputError."""
+    async with contextlib.aclosing(ModelClient(router_url, role, timeout=_SECONDS)) as client:
+        try:
+            await _one_token(client)
+            return await client.info()
+        except ModelError as error:
+            if error.status == 429:
+                raise ServiceError(str(error)) from None
+            if error.status is None:
+                raise InputError(f"The {role} model gave no reply. {error}") from None
+            raise InputError(str(error)) from None
+
+
+async def _one_token(client: ModelClient) -> None:
+    try:
+        await client.complete([{"role": "user", "content": "Say OK."}], max_tokens=1)
+    except ModelError as error:
+        # Some reasoning models refuse so low a limit, which they do only for a good key and name.
+        if not (error.status == 400 and any(word in str(error) for word in ("max_tokens", "max_output_tokens"))):
+            raise
