@@ -28,7 +28,7 @@ def open_sources(settings: Settings, snapshot: str | None, offline: bool) -> Sou
     """The named snapshot; else the live SEC, if it may be contacted; else the starter figures."""
     user_agent = None if offline else settings.sec_user_agent
     if snapshot == STARTER or (snapshot is None and not user_agent):
-        return Sources(StarterFigures(shipped("data", "starter", "figures.json")), "the starter figures")
+        return Sources(StarterFigures(shipped("data", "starter", "figures.json").read_bytes()), "the starter figures")
     if user_agent and not (user_agent.isascii() and user_agent.isprintable()):
         raise InputError("SEC_USER_AGENT must be one line of ASCII, such as 'Company Name you@example.com'.")
     if snapshot is None:

@@ -1,9 +1,8 @@
 """The starter figures: a small table of reported facts that ships with Tieout, so that a run needs no network."""
 
 import json
-from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from agent_kit.errors import InputError
 from tools.errors import ToolError
@@ -47,14 +46,14 @@ class _Table(BaseModel):
 
 
 class StarterFigures:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, content: bytes) -> None:
         try:
-            table = json.loads(path.read_bytes())
+            table = json.loads(content)
             if table["format"] > FIGURES_FORMAT:
-                raise InputError(f"{path} has format {table['format']}, which needs a newer Tieout. Upgrade it.")
+                raise InputError(f"The starter figures have format {table['format']}, which needs a newer Tieout.")
             entries = _Table.model_validate(table).companies
-        except (OSError, ValueError, LookupError, TypeError, ValidationError):
-            raise InputError(f"Cannot read the starter figures at {path}. Reinstall Tieout.") from None
+        except (ValueError, LookupError, TypeError):
+            raise InputError("The starter figures are damaged. Reinstall Tieout.") from None
         self.companies = [entry.company for entry in entries]
         self._directory = Directory(self.companies)
         self._facts = {entry.company.cik: CompanyFacts(entry.company.name, entry.facts) for entry in entries}
@@ -77,18 +76,18 @@ async def tabulate(sec: SecSource) -> str:
     entries = []
     for ticker in TICKERS:
         company = directory.resolve(ticker)
-        facts = _headline_facts((await sec.company_facts(company)).facts)
+        facts = _headline_facts(company, (await sec.company_facts(company)).facts)
         rows = ",\n".join(json.dumps(fact, default=str, separators=(",", ":")) for fact in facts)
         entries.append(f'{{"company":{company.model_dump_json()},"facts":[\n{rows}]}}')
     companies = ",\n".join(entries)
     return f'{{"format":{FIGURES_FORMAT},"columns":{json.dumps(Fact._fields)},"companies":[\n{companies}]}}\n'
 
 
-def _headline_facts(facts: list[Fact]) -> list[Fact]:
+def _headline_facts(company: Company, facts: list[Fact]) -> list[Fact]:
     """Each figure as first reported and as restated, without the filings that only repeat it."""
     years = Accounts(facts, None).calendar.years
     if FIRST_QUARTERLY_YEAR not in years:
-        raise ToolError(f"It lacks an annual report for fiscal {FIRST_QUARTERLY_YEAR}.")
+        raise ToolError(f"{company} lacks an annual report for fiscal {FIRST_QUARTERLY_YEAR}.")
     year_ends = {period.end for year, period in years.items() if year >= FIRST_YEAR}
     quarterly_tags = {tag for name in QUARTERLY_METRICS for tier in METRICS[name].tags for tag in tier}
     kept: list[Fact] = []
