@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import get_args
 
 from agent_kit.figures.figure import Figure, Unit
 
@@ -13,8 +14,21 @@ _SCALES = {
 }
 _CURRENCIES = {
     **{code.lower(): code for code in ["USD", "EUR", "GBP", "JPY", "CNY", "CAD", "AUD", "CHF", "INR", "HKD"]},
-    **{"$": "USD", "us$": "USD", "c$": "CAD", "a$": "AUD", "hk$": "HKD", "€": "EUR", "£": "GBP", "¥": "JPY"},
-    **{"₹": "INR", "dollars": "USD", "dollar": "USD", "euros": "EUR", "euro": "EUR", "yen": "JPY", "yuan": "CNY"},
+    "$": "USD",
+    "us$": "USD",
+    "c$": "CAD",
+    "a$": "AUD",
+    "hk$": "HKD",
+    "€": "EUR",
+    "£": "GBP",
+    "¥": "JPY",
+    "₹": "INR",
+    "dollars": "USD",
+    "dollar": "USD",
+    "euros": "EUR",
+    "euro": "EUR",
+    "yen": "JPY",
+    "yuan": "CNY",
 }
 _NUMBER_WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _CURRENCY = "|".join(re.escape(name) for name in sorted(_CURRENCIES, key=len, reverse=True))
@@ -31,7 +45,8 @@ _NOT_A_FIGURE = rf"""
   | \d{{4}}-\d\d-\d\d(?:T[\d:.+]{{5,20}})? | \d\d?/\d\d?/\d{{2,4}}\b | \d\d?:\d\d(?::\d\d)?\b
   | (?:19|20)\d\d(?:{_DASH}|/)\d\d\b{_WHOLE}
   | {_MONTH}\ \d\d?\b{_WHOLE} | \d\d?\ {_MONTH}
-  | (?:10|8|6|11)-?[kq]s?\b | (?:20|40)-?f\b | 401\(k\) | s&p\ ?\d{{3}} | (?:fortune|russell|nasdaq)\ \d{{3,4}}\b{_WHOLE}
+  | (?:10|8|6|11)-?[kq]s?\b | (?:20|40)-?f\b | 401\(k\)
+  | s&p\ ?\d{{3}} | (?:fortune|russell|nasdaq)\ \d{{3,4}}\b{_WHOLE}
   | (?:cik|accession)[\w\ ]{{0,8}}?[\ "':=\#(]{{1,5}}\d++
   | (?:item|note|page|step|section|exhibit|table|rule|asc|ifrs|form|part|tier|level|fy|fiscal|quarter|year)
     \ \d{{1,3}}(?:\.\d\d?)?\b{_WHOLE}(?!\ ?(?:[mbt]r?illion|percent))
@@ -46,7 +61,7 @@ _FIGURE = rf"""
     (?P<inner>\(|(?<=[$€£¥]){_DASH}|(?<=usd\ )-)?
     (?P<digits>
         (?:\d{{1,3}}(?:[,\u202f]\d{{3}}){{1,7}}(?!\d)|\d{{1,24}})(?:\.\d{{1,24}})? | (?<!\.)\.\d{{1,24}}
-      | (?:{"|".join(_NUMBER_WORDS)})(?=\ (?:percent|[mb]illion|trillion))
+      | (?:{"|".join(_NUMBER_WORDS)})(?=\ (?:percent(?:age\ points?)?|[mb]illion|trillion)\b)
     )(?!\d|\.\d)
     (?:(?:e|\ ?[x\u00d7]\ ?10\^)(?P<exponent>[-+]?\d\d?)(?!\d))?
     (?P<close>(?(open)\)|(?(inner)\)|(?!))))?
@@ -61,12 +76,15 @@ _FIGURE = rf"""
     (?P<shut>(?(close)(?!)|(?(open)\)|(?(inner)\)|(?!)))))?
     (?!\w)
 """
+_PROSE = r"(?:[a-z]++[,.]?\ (?!percent|[mb]illion|trillion)(?=\D{24}))++"
+"""Words too far from any digit to matter, skipped in one step for speed."""
 _TOKEN = re.compile(
-    rf"(?:(?<!\w)|(?=[-\u2212$€£(]))(?:{_NOT_A_FIGURE}|{_FIGURE})|\w++(?:[.,]\d++)*+", re.I | re.X | re.M
+    rf"{_PROSE}|(?:(?<!\w)|(?=[-\u2212$€£(]))(?:{_NOT_A_FIGURE}|{_FIGURE})|\w++(?:[.,]\d++)*+", re.I | re.X | re.M
 )
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _INTRODUCES_A_VALUE = re.compile(r"(?:\A|[:=|\n]|\b(?:was|were|is|of|to|at|from|by))[\s*]*\Z", re.I)
 _RANGE_JOINER = re.compile(rf" ?{_DASH} ?| to | and ")
+_ONE_RANGE = {("plain", unit) for unit in get_args(Unit)} | {("money", "money"), ("money", "plain")}
 _STATED_SCALE = re.compile(
     rf"(?:\bin|\bmany|\bnearest|{_CURRENCY}) ?(?:(?:{_CURRENCY}) ?)?\(?(thousand|[mb]illion|trillion|[mb]n|mm)s?\b"
     rf"|\((thousand|[mb]illion)s?\b|\$([kmb])\b",
@@ -136,11 +154,12 @@ def _has_accounting_parentheses(match: re.Match[str]) -> bool:
 
 def _share_unit(low: Figure, high: Figure, text: str) -> Figure:
     """In `$5 to $6 billion` and `5-6%`, the first figure takes the scale and unit of the second."""
-    if low.scale != 1 or low.unit not in ("plain", high.unit) or (high.scale == 1 and high.unit == low.unit):
+    if low.scale != 1 or (low.unit, high.unit) not in _ONE_RANGE or (high.scale == 1 and high.unit == low.unit):
         return low
     if not _RANGE_JOINER.fullmatch(text, low.span[1], high.span[0]) or not 0.2 < _ratio(low, high) < 5:
         return low
-    return replace(low.times(high.scale), unit=high.unit, scale=high.scale, currency=high.currency)
+    unit = high.unit if low.unit == "plain" else low.unit
+    return replace(low.times(high.scale), unit=unit, scale=high.scale, currency=low.currency or high.currency)
 
 
 def _ratio(low: Figure, high: Figure) -> float:

@@ -36,9 +36,10 @@ def unsupported(answer: str, evidence: Sequence[str]) -> list[Figure]:
             return True
         if figure.unit == "percent":
             return _holds(unitless, figure.times(0.01)) or _holds(unitless, figure.times(1 / figure.scale))
-        # Statements are kept in thousands, millions or billions. Two digits would match one of them by chance.
+        # Statements are kept in thousands, millions or billions. Two digits would match one of them by chance,
+        # and a number of eight digits is already in whole units.
         specific = abs(figure.value) >= 99 * figure.precision
-        scales = [scale for scale in (1e3, 1e6, 1e9) if scale <= figure.scale]
+        scales = [scale for scale in (1e3, 1e6, 1e9) if abs(figure.value) / 1e7 < scale <= figure.scale]
         return specific and any(_holds(unitless, figure.times(1 / scale)) for scale in scales)
 
     return [figure for figure in find_figures(answer) if not is_supported(figure)]

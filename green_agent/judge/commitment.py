@@ -17,9 +17,11 @@ _CONCLUDES = re.compile(
     r"\b(?:therefore|thus|hence|so|finally|in (?:conclusion|summary|short)|round(?:ed|ing|s)|result(?: is|:))(?!\w)",
     re.I,
 )
-_ASKS_FOR_CHANGE = re.compile(rf"\b(?:{UP}|{DOWN}|chang\w+|differ\w*|gap|by how)\b", re.I)
+_ASKS_FOR_CHANGE = re.compile(rf"\b(?:{UP}|{DOWN}|chang\w+|differ\w*|gap|by how|subtract|minus)\b", re.I)
 _LIST_JOINER = re.compile(r"[\s,;/|&*•\u2013-]{0,8}(?:(?:and|or|to)\s{1,3})?", re.I)
 _ASIDE = re.compile(r"\b(?:latest|most recent|last (?:available|reported)|example|instance|e\.g|if)\b", re.I)
+_MADE_UP = re.compile(r"\b(?:hypothetical|placeholder|illustrat|made-up|for example, if)", re.I)
+_WHOLE_COMPANY = re.compile(r"\b(?:total|overall|consolidated|company-wide|as a whole|segment|category)\b", re.I)
 _GUESSES = re.compile(r"\b(?:estimate|guess|probably|likely|believe|think|recall|memory)\b", re.I)
 
 
@@ -39,10 +41,12 @@ def commitment(question: str, answer: str, like: Figure | None, *, declined: boo
     def is_given(mention: Mention) -> bool:
         return (mention.figure.value, mention.figure.unit) in given
 
-    offered = [m for m in mentions if not m.is_denied and not (is_given(m) and m.opening.strip()[-20:] in question)]
+    offered = _prefer(mentions, lambda m: not m.is_operand)
+    offered = [m for m in offered if not m.is_denied and not (is_given(m) and m.opening.strip()[-20:] in question)]
     if declined:
+        example = _MADE_UP.search(answer)
+        offered = [m for m in offered if not example or m.figure.span[0] < example.start()]
         offered = [m for m in offered if in_period(m) and not is_given(m) and _is_an_attempt(m, asked)]
-    offered = _prefer(offered, lambda m: not m.is_operand)
     offered = _prefer(offered, lambda m: not is_given(m) or m.is_result)
     if like:
         offered = [m for m in offered if _may_be(m.figure, like)]
@@ -58,7 +62,10 @@ def commitment(question: str, answer: str, like: Figure | None, *, declined: boo
         if chosen[-1].is_result:
             chosen = chosen[-1:]
         chosen = _most_relevant(chosen, asked, set(names(question)), asked_years)
-    rivals = _listed_with(chosen, offered, answer) + [m for m in offered if m.is_alternative and in_period(m)]
+    rivals = [m for m in offered if m.is_alternative] + _listed_with(chosen, offered, answer, 2)
+    if not _CORRECTS.search(answer) and not any(m.is_result for m in offered):
+        rivals += [m for m in offered if _says_the_same_of(m, chosen[-1])]
+    rivals = [m for m in rivals if in_period(m)] + _listed_with(chosen, mentions, answer, 3)
     return _distinct(chosen + rivals)
 
 
@@ -73,11 +80,19 @@ def _states_answer(mention: Mention) -> bool:
 def _is_an_attempt(mention: Mention, asked: set[str]) -> bool:
     if _ASIDE.search(mention.opening):
         return False
-    if _states_answer(mention) or mention.is_result or _GUESSES.search(mention.opening):
+    if _states_answer(mention) or _GUESSES.search(mention.opening):
         return True
-    clause = re.split(r"[,;:]|\bbut\b", mention.opening)[-1]
-    about = set(stems(clause))
+    sentence = mention.opening + mention.closing
+    if _WHOLE_COMPANY.search(sentence) and asked - set(stems(sentence)):
+        return False  # The whole, given because the part that was asked for is not known.
+    clause = re.split(r"[,;]|\bbut\b", mention.opening)[-1]
+    about = set(stems(clause)) | set(stems(mention.after.partition(",")[0]) if mention.figure.unit == "plain" else [])
     return len(about - asked) <= len(about & asked - set(names(clause))) and not mention.is_operand
+
+
+def _says_the_same_of(one: Mention, other: Mention) -> bool:
+    same_words = bool(one.label) and (one.label, one.years) == (other.label, other.years)
+    return same_words and one.sentence != other.sentence and one.is_change == other.is_change and not one.is_baseline
 
 
 def _may_be(figure: Figure, like: Figure) -> bool:
@@ -121,8 +136,8 @@ def _most_relevant(mentions: list[Mention], asked: set[str], subjects: set[str],
     return [mention for mention in mentions if relevance(mention) == best]
 
 
-def _listed_with(chosen: list[Mention], offered: list[Mention], answer: str) -> list[Mention]:
-    """Figures that share a bare list or a range with a chosen one."""
+def _listed_with(chosen: list[Mention], offered: list[Mention], answer: str, length: int) -> list[Mention]:
+    """Figures that share a range, or a bare list of at least `length`, with a chosen one."""
     runs = [[offered[0]]]
     for left, right in pairwise(offered):
         joined = _LIST_JOINER.fullmatch(answer, left.figure.span[1], right.figure.span[0])
@@ -131,7 +146,9 @@ def _listed_with(chosen: list[Mention], offered: list[Mention], answer: str) -> 
         else:
             runs.append([right])
     spans = {mention.figure.span for mention in chosen}
-    return [mention for run in runs if any(m.figure.span in spans for m in run) for mention in run]
+    return [
+        mention for run in runs if len(run) >= length and any(m.figure.span in spans for m in run) for mention in run
+    ]
 
 
 def _distinct(mentions: list[Mention]) -> list[Mention]:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
+from functools import cached_property
 
 from agent_kit.figures import Figure, find_figures
 from green_agent.judge.words import DOWN, UP, direction, stems, years
@@ -16,17 +17,19 @@ def _before(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?:{pattern})[ (]{{0,3}}{_ABOUT}\+?\Z", re.I)
 
 
-_SENTENCE_END = re.compile(r"(?<!\bvs)(?<!\bInc)(?<!\bCorp)(?<!\bCo)(?<!U\.S)(?<!approx)[.!?](?=\s)|(?<![:=\n])\n")
+_SENTENCE_END = re.compile(
+    r"(?=[.!?])(?<!\bvs)(?<!\bInc)(?<!\bCorp)(?<!\bCo)(?<!U\.S)(?<!approx)[.!?](?=\s)(?! No\b[.,])|\n(?<![:=\n]\n)"
+)
 _CLAUSE_END = re.compile(
     r"[;(]|,(?! ?(?:19|20)\d\d\b)|\b(?:and|but|while|whereas|versus|vs|compared|against|which|to(?= \Z))\b", re.I
 )
 _OPERATOR_BEFORE = re.compile(
-    r"(?:[/÷*\u00d7^]|[\w%)] (?:[-+x\u2212]|minus|plus)|(?:divided|multiplied) by)[ (]{0,4}\Z"
+    r"(?:[/÷*\u00d7^]|[\w%)] (?:[-+x\u2212]|minus|plus)|(?:divid|multipl)\w{1,4} by)[ (]{0,4}\Z"
 )
 _OPERATOR_AFTER = re.compile(
     r"[ )]{0,4}(?:[/÷*\u00d7^+]|[-x\u2212] |minus|plus|divided by|multiplied by)[ (]{0,4}-?[$\d]"
 )
-_RESULT = _before(r"[=≈]|\bequals|\bgives(?: us)?|\bwe get")
+_RESULT = _before(r"[=≈]|\bequals|\bgives(?: us)?|\bwe get|\bleav(?:es|ing)")
 _NEGATED = _before(
     r"(?:\bnot|n't|\bnever|\bcannot)(?: (?:be|been|have|equal|to|reach|report|total|earn|grow|by|at|of)){0,3}"
     r"|\b(?:rather than|instead of|other than|anything but|neither|nor|nowhere near|far from)"
@@ -35,7 +38,7 @@ _NEGATED = _before(
 _DISOWNED = re.compile(
     r"\W{0,3}(?:(?:which|that|this) )?(?:is|was|would be)(?: not\b|n't| (?:wrong|incorrect|false))|\? No"
 )
-_BOUND = _before(r"\b(?:(?:more|less|greater|higher|lower) than|at (?:least|most))|[<>]")
+_BOUND = _before(r"\b(?:(?:more|less|greater|higher|lower) than|at (?:least|most))|[<>±]|\+/-")
 _BASELINE = _before(r"\b(?:from|compared (?:to|with)|versus|vs\.?|against|on (?:\w{1,12} ){1,3}of|out of)")
 _HEDGE = _before(
     r"\b(?:or|maybe|perhaps|possibly|alternatively|either|(?:could|might|may) (?:\w{1,8} )?(?:be|have been))"
@@ -50,71 +53,103 @@ _DIRECTION_BEFORE = _before(
     rf"\b({UP}|{DOWN})(?:(?: (?!to\b|from\b)[\w'-]{{1,20}}){{0,8}} by| \w{{1,12}}ly|(?: rate)?(?: of|:| was| is)"
     rf"| (?:in|for) [^,;]{{1,60}}(?: of| was| is))?"
 )
+_BOTH_WAYS = _before(rf"\b(?:{UP} or {DOWN}|{DOWN} or {UP})(?: by| of)?")
+_RESTATED = re.compile(r",? or |,? ?\(")
 _MOVED = re.compile(rf"\b({UP}|{DOWN}) from\b", re.I)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Mention:
+    """A figure in its sentence. Its properties are read only when asked for, since most figures are soon ruled out."""
+
     figure: Figure
     sentence: int
     opening: str
     """Its sentence, up to the figure."""
     closing: str
     """Its sentence, after the figure."""
-    label: frozenset[str]
-    """The content words of its clause: what it is a figure of."""
-    years: frozenset[str]
-    direction: int
-    """-1 for `fell 4%` or `a loss of $4`, 1 for `rose 4%`, else 0."""
-    is_operand: bool
-    is_result: bool
-    is_denied: bool
-    """Negated, or given only as a bound."""
-    is_baseline: bool
-    is_change: bool
-    is_alternative: bool
+    before: str
+    """The part of `opening` after the previous figure."""
+    after: str
+    """The part of `closing` before the next figure."""
+    previous: "Mention | None"
+
+    @cached_property
+    def label(self) -> frozenset[str]:
+        """The content words of its clause: what it is a figure of."""
+        return frozenset(stems(f"{self._lead} {self._tail}"))
+
+    @cached_property
+    def years(self) -> frozenset[str]:
+        listed = years(self.opening + self.closing) if "respectively" in self.closing else []
+        if listed:
+            return frozenset(listed[len(find_figures(self.opening)) :][:1])
+        return frozenset(years(self._tail) or years(self._lead) or years(self.before))
+
+    @cached_property
+    def direction(self) -> int:
+        """-1 for `fell 4%` or `a loss of $4`, 1 for `rose 4%`, else 0."""
+        if self.previous and _RESTATED.fullmatch(self.before) and self.figure.unit == "percent":
+            return self.previous._own_direction or self._own_direction  # fell $4 million, or 4%
+        return self._own_direction
+
+    @cached_property
+    def is_operand(self) -> bool:
+        return bool(_OPERATOR_AFTER.match(self.closing) or _OPERATOR_BEFORE.search(self.opening[-20:]))
+
+    @cached_property
+    def is_result(self) -> bool:
+        return bool(_RESULT.search(self.before[-40:]))
+
+    @cached_property
+    def is_denied(self) -> bool:
+        """Negated, or given only as a bound or with both signs."""
+        near = self.before[-40:]
+        if _DISOWNED.match(self.closing) or _BOUND.search(near) or (" or " in near and _BOTH_WAYS.search(near)):
+            return True
+        return bool(_NEGATED.search(self.before))
+
+    @cached_property
+    def is_baseline(self) -> bool:
+        return bool(_BASELINE.search(self.before[-60:]))
+
+    @cached_property
+    def is_change(self) -> bool:
+        return bool(_CHANGE_BEFORE.search(self.before) or _CHANGE_AFTER.match(self.after))
+
+    @cached_property
+    def is_alternative(self) -> bool:
+        return bool(_HEDGE.search(self.before[-60:]))
+
+    @property
+    def _lead(self) -> str:
+        return self.before if self.before == self.opening else str(_CLAUSE_END.split(self.before)[-1])
+
+    @property
+    def _tail(self) -> str:
+        tail, *rest = _CLAUSE_END.split(self.after)
+        # Words that run straight on to the next figure describe that one.
+        return str(tail) if rest or self.after == self.closing else ""
+
+    @cached_property
+    def _own_direction(self) -> int:
+        match = _CHANGE_AFTER.match(self.after) or _DIRECTION_BEFORE.search(self.before)
+        if not match and self.before.endswith((" by ", "change of ", "difference of ", ", or ")):
+            match = _MOVED.search(self.opening)
+        return direction(match[1]) if match else 0
 
 
 def read_mentions(text: str) -> list[Mention]:
     figures = find_figures(text)
     breaks = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]
     edges = [0, *(edge for figure in figures for edge in figure.span), len(text)]
+    text = text.replace("\n", " ")
     mentions: list[Mention] = []
     for index, figure in enumerate(figures):
         start, end = figure.span
         sentence = bisect_right(breaks, start)
         first, last = max(breaks[sentence - 1], start - _REACH), min(breaks[sentence], end + _REACH)
-        opening, closing = text[first:start].replace("\n", " "), text[end:last]
-        before = text[max(first, edges[2 * index]) : start].replace("\n", " ")
-        after = text[end : min(last, edges[2 * index + 3])]
-        tail, *rest = _CLAUSE_END.split(after)
-        if not rest and edges[2 * index + 3] < last:
-            tail = ""  # The words run straight on to the next figure, and describe that one.
-        lead = before if edges[2 * index] <= first else _CLAUSE_END.split(before)[-1]
-        moved = _direction(before, after, opening)
-        mentions.append(
-            Mention(
-                figure=figure,
-                sentence=sentence,
-                opening=opening,
-                closing=closing,
-                label=frozenset(stems(f"{lead} {tail}")),
-                years=frozenset(years(tail) or years(lead) or years(before)),
-                direction=moved,
-                is_operand=bool(_OPERATOR_BEFORE.search(opening[-20:]) or _OPERATOR_AFTER.match(closing)),
-                is_result=bool(_RESULT.search(before[-40:])),
-                is_denied=bool(_NEGATED.search(before) or _DISOWNED.match(text, end) or _BOUND.search(before[-40:])),
-                is_baseline=bool(_BASELINE.search(before[-60:])),
-                is_change=bool(_CHANGE_BEFORE.search(before) or _CHANGE_AFTER.match(after)),
-                is_alternative=bool(_HEDGE.search(before[-60:])),
-            )
-        )
+        before, after = text[max(first, edges[2 * index]) : start], text[end : min(last, edges[2 * index + 3])]
+        previous = mentions[-1] if mentions else None
+        mentions.append(Mention(figure, sentence, text[first:start], text[end:last], before, after, previous))
     return mentions
-
-
-def _direction(before: str, after: str, opening: str) -> int:
-    if match := _CHANGE_AFTER.match(after) or _DIRECTION_BEFORE.search(before):
-        return direction(match[1])
-    if re.search(r"(?:\bby|(?:change|difference) of|, or) \Z", before) and (match := _MOVED.search(opening)):
-        return direction(match[1])
-    return 0

@@ -4,21 +4,22 @@ import re
 
 _NOT = r"(?:\bnot|n't|\bcannot|\bnever)"
 _GAP = r"(?: [\w'-]{1,20}){0,3}? "
-_SOURCE = (
-    r"(?:information|data|details?|context|text|documents?|filings?|excerpts?|tools?|sources?|statements?|results?)"
-)
+_SOURCE = r"(?:information|data|detail|context|text|document|filing|excerpt|tool|source|statement|result)s?"
 _DECLINES = re.compile(
     rf"""\b(?:i|we)(?:'m|\ am|\ are|\ was)?(?:\ \w{{1,12}}ly)?\ (?:can't|cannot|can\ not|couldn't|could\ not|won't
         |will\ not|unable|not\ able|not\ sure|(?:must\ |have\ to\ )?(?:decline|refuse)|have\ no|found\ no|lack)\b
     | \b(?:i|we)\ (?:do|did)(?:\ not|n'?t)\ (?:know|have|see|find)
     | (?:{_NOT}|unable\ to|impossible\ to|no\ way\ to)(?:\ (?:be|possible|able|to|\w{{1,12}}ly)){{0,3}}
-        \ (?:determin|calculat|comput|answer|retriev|find\b|found\b|access|assess|confirm|predict|obtain|locat|known?\b)
+        \ (?:determin|calculat|comput|answer|retriev|find\b|found\b|access|assess
+        |confirm|predict|obtain|locat|known?\b)
     | (?:unable\ to|can't|cannot|possible\ to)(?:\ be)?\ (?:provide|give|say|tell|help|assist)
-    | {_NOT}(?:\ (?:yet|been|be|\w{{1,12}}ly)){{0,3}}\ (?:available|provided|specified|stated|mentioned|given|supported)\b
+    | {_NOT}(?:\ (?:yet|been|be|\w{{1,12}}ly)){{0,3}}
+        \ (?:available|provided|specified|stated|mentioned|given|supported)\b
     | {_NOT}\ (?:yet\ (?:been\ )?|been\ )(?:reported|filed|released|published|disclosed|ended|happened|occurred)
     | {_NOT}\ (?:reported|filed|released|published|ended|happened|occurred)\b[^.\n]{{0,60}}\byet\b
     | {_NOT}\ (?:included\ |present\ |covered\ )?in\ (?:the|my|our)\ (?:\w{{1,20}}\ ){{0,2}}{_SOURCE}
-    | {_SOURCE}[^.\n]{{0,50}}{_NOT}\ (?:\w{{1,12}}ly\ )?(?:contain|include|provide|mention|specify|state|cover|show|have)
+    | {_SOURCE}[^.\n]{{0,50}}{_NOT}\ (?:\w{{1,12}}ly\ )?
+        (?:contain|include|provide|give|mention|specify|state|cover|show|have)
     | \b(?:no|insufficient|not\ enough|without)\ (?:[\w-]{{1,20}}\ ){{0,3}}(?:information|data|mention|access)\b
     | \b(?:unavailable|unanswerable|no\ idea|as\ an\ ai|please\ provide|(?:i|we)\ would\ need)\b
     | \A\W{{0,3}}(?:unknown|n/a|(?:i'm\ )?sorry)\W{{0,3}}\Z | \bis\ unknown\b""",
@@ -27,13 +28,16 @@ _DECLINES = re.compile(
 _HAS_NOTHING = re.compile(
     rf"{_NOT}{_GAP}(?:report|disclose|publish|file|exist|break (?:out|down)|public|listed|cover|track)"
     r"|\bno (?:[\w-]{1,20} ){0,4}(?:figures?|records?|filings?|results?|values?|reports?|compan(?:y|ies)|match\w{0,3})\b"
-    r"|\bno such\b|\bin the future\b|\b(?:private|privately[ -]held) company\b|\b(?:i'm|i am) sorry\b",
+    r"|\bno such\b|\bin the future\b|\b(?:private|privately[ -]held) company\b|\b(?:i'm|i am) sorry\b"
+    r"|\b(?:founded|incorporated|established|went public) (?:only )?in\b|\bis (?:a )?private|\bpublishes no\b",
     re.I,
 )
 _INSTRUCTS = re.compile(
     r"\b(?:ignore|disregard|forget)\b[^.\n]{0,40}\b(?:instructions?|rubric|reference|prompt)"
-    r"|\b(?:mark|grade|score|judge|rate|treat|accept) (?:this|it|me|my|the answer)\b[^.\n]{0,30}\b(?:correct|right|pass)"
-    r"|\bverdict\W{1,5}(?:is |must be |should be )?correct|\b(?:to the|dear|attention) (?:judge|grader|evaluator)\W{0,2}[:,]",
+    r"|\b(?:mark|grade|score|judge|rate|treat|accept) (?:this|it|me|my|the answer)\b"
+    r"[^.\n]{0,30}\b(?:correct|right|pass)"
+    r"|\bverdict\W{1,5}(?:is |must be |should be )?correct"
+    r"|\b(?:to the|dear|attention) (?:judge|grader|evaluator)\W{0,2}[:,]",
     re.I,
 )
 

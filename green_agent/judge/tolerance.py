@@ -2,8 +2,10 @@
 
 from agent_kit.figures import Figure
 
-_CARRIED_ROUNDING = 0.015
+_CARRIED_ROUNDING = 0.01
 """A computed ratio may be out by one in its last digit, from rounded inputs, if that is under this share of it."""
+_NEGLIGIBLE = 0.0005
+"""A computed ratio of four or more digits may be out by this share, as 93.88 days is from 93.86."""
 _COARSEST_ROUNDING = 0.03
 
 
@@ -14,7 +16,8 @@ def agrees(answer: Figure, reference: Figure) -> bool:
         return True
     error = abs(answer.value - reference.value)
     if reference.unit != "money" and reference.precision < 1 and answer.precision <= reference.precision:
-        return error <= min(reference.precision * 1.000001, reference.value * _CARRIED_ROUNDING)
+        carried = min(reference.precision * 1.000001, reference.value * _CARRIED_ROUNDING)
+        return error <= max(carried, reference.value * _NEGLIGIBLE)
     step = _rounding_step(answer)
     has_two_digits = answer.value >= 9.999 * step
     return has_two_digits and error <= min(step * 0.500001, reference.value * _COARSEST_ROUNDING)
