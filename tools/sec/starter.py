@@ -84,7 +84,7 @@ async def tabulate(sec: SecSource) -> str:
 
 
 def _headline_facts(company: Company, facts: list[Fact]) -> list[Fact]:
-    """Each figure as first reported and as restated, without the filings that only repeat it."""
+    """Each figure as first reported and as restated, without most filings that only repeat it."""
     years = Accounts(facts, None).calendar.years
     if FIRST_QUARTERLY_YEAR not in years:
         raise ToolError(f"{company} lacks an annual report for fiscal {FIRST_QUARTERLY_YEAR}.")
@@ -95,6 +95,7 @@ def _headline_facts(company: Company, facts: list[Fact]) -> list[Fact]:
         annual = fact.end in year_ends and (fact.start is None or fact.days in YEAR_DAYS)
         quarterly = fact.tag in quarterly_tags and fact.end > years[FIRST_QUARTERLY_YEAR].start
         repeated = bool(kept) and kept[-1][:5] == fact[:5]  # tag, unit, period and value
-        if (annual or quarterly) and not repeated:
+        # A fourth quarter is derived from figures filed together, so there it matters which filings repeat the year.
+        if (annual and quarterly) or ((annual or quarterly) and not repeated):
             kept.append(fact)
     return kept
