@@ -85,6 +85,7 @@ async def test_the_currency_is_the_filers_own(sec):
         (("TSM", "revenue", 2024), "US GAAP"),
         (("Pfizer", "revenue", 2024), "The snapshot has no figures"),
         (("Mircosoft", "revenue", 2024), "MSFT"),
+        (("Exxon", "revenue", 2024), "XOM"),
         (("American", "revenue", 2024), "Several companies"),
     ],
 )

@@ -54,9 +54,12 @@ class Directory:
         if found := self._find(query.strip()):
             return found
         name = "".join(_words(query))
-        close = process.extract(name, list(self._by_name), scorer=fuzz.ratio, score_cutoff=75, limit=3)
+        close = [known for known in self._by_name if len(name) >= 4 and known.startswith(name)][:3] or [
+            known
+            for known, _, _ in process.extract(name, list(self._by_name), scorer=fuzz.ratio, score_cutoff=75, limit=3)
+        ]
         if close:
-            names = "; ".join(str(self._by_name[name][0]) for name, _, _ in close)
+            names = "; ".join(str(self._by_name[known][0]) for known in close)
             raise ToolError(f"No company matches {query!r}. Similar names: {names}.")
         raise ToolError(f"No company matches {query!r}. Try its ticker; if it has none, there is no data on it.")
 
