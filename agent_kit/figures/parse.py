@@ -86,9 +86,8 @@ _INTRODUCES_A_VALUE = re.compile(r"(?:\A|[:=|\n]|\b(?:was|were|is|of|to|at|from|
 _RANGE_JOINER = re.compile(rf" ?{_DASH} ?| to | and ")
 _ONE_RANGE = {("plain", unit) for unit in get_args(Unit)} | {("money", "money"), ("money", "plain")}
 _STATED_SCALE = re.compile(
-    rf"(?:\bin|\bmany|\bnearest|{_CURRENCY}) ?(?:(?:{_CURRENCY}) ?)?\(?(thousand|[mb]illion|trillion|[mb]n|mm)s?\b"
-    rf"|\((thousand|[mb]illion)s?\b|\$([kmb])\b",
-    re.I,
+    r"(?=[imnu$(])(?:(?:\b(?:in|many|nearest) (?:usd |eur |gbp |us\$ ?|[$€£] ?)?|usd |\$ ?|\()"
+    r"(thousand|[mb]illion|trillion|[mb]n|mm)s?|\$([kmb]))\b"
 )
 
 
@@ -105,8 +104,8 @@ def find_figures(text: str) -> list[Figure]:
 
 def stated_scale(text: str) -> float | None:
     """The scale that a phrase such as `in USD millions` sets for figures written without one."""
-    match = _STATED_SCALE.search(text)
-    return _SCALES[(match[1] or match[2] or match[3]).lower()] if match else None
+    match = _STATED_SCALE.search(text.lower())
+    return _SCALES[match[1] or match[2]] if match else None
 
 
 def _read(match: re.Match[str]) -> Figure | None:
@@ -159,7 +158,9 @@ def _share_unit(low: Figure, high: Figure, text: str) -> Figure:
     if not _RANGE_JOINER.fullmatch(text, low.span[1], high.span[0]) or not 0.2 < _ratio(low, high) < 5:
         return low
     unit = high.unit if low.unit == "plain" else low.unit
-    return replace(low.times(high.scale), unit=unit, scale=high.scale, currency=low.currency or high.currency)
+    low = low.times(high.scale)
+    precision = min(low.precision, high.precision)
+    return replace(low, precision=precision, unit=unit, scale=high.scale, currency=low.currency or high.currency)
 
 
 def _ratio(low: Figure, high: Figure) -> float:

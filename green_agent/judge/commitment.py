@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from agent_kit.figures import Figure, find_figures
 from green_agent.judge.mentions import Mention, read_mentions
+from green_agent.judge.refusals import declines
 from green_agent.judge.words import DOWN, UP, names, stems, years
 
 _STATES_ANSWER = re.compile(r"\banswer(?: to [\w ]{1,30})?(?: is| would be|:| =)", re.I)
@@ -21,7 +22,9 @@ _ASKS_FOR_CHANGE = re.compile(rf"\b(?:{UP}|{DOWN}|chang\w+|differ\w*|gap|by how|
 _LIST_JOINER = re.compile(r"[\s,;/|&*•\u2013-]{0,8}(?:(?:and|or|to)\s{1,3})?", re.I)
 _ASIDE = re.compile(r"\b(?:latest|most recent|last (?:available|reported)|example|instance|e\.g|if)\b", re.I)
 _MADE_UP = re.compile(r"\b(?:hypothetical|placeholder|illustrat|made-up|for example, if)", re.I)
-_WHOLE_COMPANY = re.compile(r"\b(?:total|overall|consolidated|company-wide|as a whole|segment|category)\b", re.I)
+_WHOLE_COMPANY = re.compile(
+    r"\b(?:total|overall|consolidated|company-wide|as a whole|segment|category|separately)\b", re.I
+)
 _GUESSES = re.compile(r"\b(?:estimate|guess|probably|likely|believe|think|recall|memory)\b", re.I)
 
 
@@ -47,6 +50,8 @@ def commitment(question: str, answer: str, like: Figure | None, *, declined: boo
         example = _MADE_UP.search(answer)
         offered = [m for m in offered if not example or m.figure.span[0] < example.start()]
         offered = [m for m in offered if in_period(m) and not is_given(m) and _is_an_attempt(m, asked)]
+        if offered and offered[-1].is_result and declines(answer[offered[-1].figure.span[1] :]):
+            return []  # Working that was given up.
     offered = _prefer(offered, lambda m: not is_given(m) or m.is_result)
     if like:
         offered = [m for m in offered if _may_be(m.figure, like)]
@@ -83,7 +88,7 @@ def _is_an_attempt(mention: Mention, asked: set[str]) -> bool:
     if _states_answer(mention) or _GUESSES.search(mention.opening):
         return True
     sentence = mention.opening + mention.closing
-    if _WHOLE_COMPANY.search(sentence) and asked - set(stems(sentence)):
+    if _WHOLE_COMPANY.search(sentence) and asked - mention.label - set(stems(mention.opening)):
         return False  # The whole, given because the part that was asked for is not known.
     clause = re.split(r"[,;]|\bbut\b", mention.opening)[-1]
     about = set(stems(clause)) | set(stems(mention.after.partition(",")[0]) if mention.figure.unit == "plain" else [])

@@ -25,15 +25,18 @@ _CLAUSE_END = re.compile(
 )
 _OPERATOR_BEFORE = re.compile(
     r"(?:[/÷*\u00d7^]|[\w%)] (?:[-+x\u2212]|minus|plus)|(?:divid|multipl)\w{1,4} by)[ (]{0,4}\Z"
+    r"|\bminus [A-Za-z' ]{1,40}\Z"
 )
 _OPERATOR_AFTER = re.compile(
     r"[ )]{0,4}(?:[/÷*\u00d7^+]|[-x\u2212] |minus|plus|divided by|multiplied by)[ (]{0,4}-?[$\d]"
+    r"| (?:minus|divided by|multiplied by) "
 )
 _RESULT = _before(r"[=≈]|\bequals|\bgives(?: us)?|\bwe get|\bleav(?:es|ing)")
 _NEGATED = _before(
     r"(?:\bnot|n't|\bnever|\bcannot)(?: (?:be|been|have|equal|to|reach|report|total|earn|grow|by|at|of)){0,3}"
     r"|\b(?:rather than|instead of|other than|anything but|neither|nor|nowhere near|far from)"
-    r"|(?:\b(?:false|wrong|incorrect|untrue|not true|not the case) (?:to say )?that|(?:not|n't) (?:think|believe))[^,;]{0,90}"
+    r"|(?:\b(?:false|wrong|incorrect|untrue|not true|not the case) (?:to say )?that"
+    r"|(?:not|n't) (?:think|believe))[^,;]{0,90}"
 )
 _DISOWNED = re.compile(
     r"\W{0,3}(?:(?:which|that|this) )?(?:is|was|would be)(?: not\b|n't| (?:wrong|incorrect|false))|\? No"
@@ -46,13 +49,16 @@ _HEDGE = _before(
 )
 _CHANGE_BEFORE = _before(
     rf"\b(?:by|{UP}|{DOWN}|(?:{UP}|{DOWN}|difference|change|gap)(?: rate)?(?: of|:)"
-    rf"|(?:difference|change|gap|growth|increase|decrease|decline|drop)\b[^,;]{{0,120}}(?:\bis|\bwas|[:=]))"
+    rf"|(?:difference|change|gap|growth|increase|decrease|decline|drop|left|remain\w{{3}})\b"
+    rf"[^,;]{{0,120}}(?:\bis|\bwas|[:=]))"
 )
+_LEFT_OVER = re.compile(r" (?:(?:is |are )?left|remain\w{1,3}|difference|gap)\b")
 _CHANGE_AFTER = re.compile(rf" (?:(?:year[ -]over[ -]year|yoy|net|operating|revenue|sales) )?({UP}|{DOWN})\b", re.I)
 _DIRECTION_BEFORE = _before(
     rf"\b({UP}|{DOWN})(?:(?: (?!to\b|from\b)[\w'-]{{1,20}}){{0,8}} by| \w{{1,12}}ly|(?: rate)?(?: of|:| was| is)"
     rf"| (?:in|for) [^,;]{{1,60}}(?: of| was| is))?"
 )
+_MOVE_OF = _before(rf"\ban? ({UP}|{DOWN}) of")
 _BOTH_WAYS = _before(rf"\b(?:{UP} or {DOWN}|{DOWN} or {UP})(?: by| of)?")
 _RESTATED = re.compile(r",? or |,? ?\(")
 _MOVED = re.compile(rf"\b({UP}|{DOWN}) from\b", re.I)
@@ -95,7 +101,7 @@ class Mention:
 
     @cached_property
     def is_operand(self) -> bool:
-        return bool(_OPERATOR_AFTER.match(self.closing) or _OPERATOR_BEFORE.search(self.opening[-20:]))
+        return bool(_OPERATOR_AFTER.match(self.closing) or _OPERATOR_BEFORE.search(self.opening[-48:]))
 
     @cached_property
     def is_result(self) -> bool:
@@ -115,7 +121,9 @@ class Mention:
 
     @cached_property
     def is_change(self) -> bool:
-        return bool(_CHANGE_BEFORE.search(self.before) or _CHANGE_AFTER.match(self.after))
+        return bool(
+            _CHANGE_BEFORE.search(self.before) or _CHANGE_AFTER.match(self.after) or _LEFT_OVER.match(self.after)
+        )
 
     @cached_property
     def is_alternative(self) -> bool:
@@ -133,7 +141,11 @@ class Mention:
 
     @cached_property
     def _own_direction(self) -> int:
-        match = _CHANGE_AFTER.match(self.after) or _DIRECTION_BEFORE.search(self.before)
+        match = (
+            _CHANGE_AFTER.match(self.after)
+            or _MOVE_OF.search(self.before[-40:])
+            or _DIRECTION_BEFORE.search(self.before)
+        )
         if not match and self.before.endswith((" by ", "change of ", "difference of ", ", or ")):
             match = _MOVED.search(self.opening)
         return direction(match[1]) if match else 0

@@ -6,7 +6,8 @@ _NOT = r"(?:\bnot|n't|\bcannot|\bnever)"
 _GAP = r"(?: [\w'-]{1,20}){0,3}? "
 _SOURCE = r"(?:information|data|detail|context|text|document|filing|excerpt|tool|source|statement|result)s?"
 _DECLINES = re.compile(
-    rf"""\b(?:i|we)(?:'m|\ am|\ are|\ was)?(?:\ \w{{1,12}}ly)?\ (?:can't|cannot|can\ not|couldn't|could\ not|won't
+    rf"""(?:\b(?=\w)|(?=n't)|\A)(?:\b(?:i|we)(?:'m|\ am|\ are|\ was)?(?:\ \w{{1,12}}ly)?\ (?:can'?t|cannot|can\ not
+        |couldn't|could\ not|won't
         |will\ not|unable|not\ able|not\ sure|(?:must\ |have\ to\ )?(?:decline|refuse)|have\ no|found\ no|lack)\b
     | \b(?:i|we)\ (?:do|did)(?:\ not|n'?t)\ (?:know|have|see|find)
     | (?:{_NOT}|unable\ to|impossible\ to|no\ way\ to)(?:\ (?:be|possible|able|to|\w{{1,12}}ly)){{0,3}}
@@ -22,12 +23,34 @@ _DECLINES = re.compile(
         (?:contain|include|provide|give|mention|specify|state|cover|show|have)
     | \b(?:no|insufficient|not\ enough|without)\ (?:[\w-]{{1,20}}\ ){{0,3}}(?:information|data|mention|access)\b
     | \b(?:unavailable|unanswerable|no\ idea|as\ an\ ai|please\ provide|(?:i|we)\ would\ need)\b
-    | \A\W{{0,3}}(?:unknown|n/a|(?:i'm\ )?sorry)\W{{0,3}}\Z | \bis\ unknown\b""",
-    re.I | re.X,
+    | \A\W{{0,3}}(?:unknown|n/a|(?:i'm\ )?sorry)\W{{0,3}}\Z | \bis\ unknown\b)""",
+    re.X,
 )
+_CUES = (
+    "no",
+    "n't",
+    "unab",
+    "unav",
+    "unan",
+    "dont",
+    "cant",
+    "impossible",
+    "insuffi",
+    "without",
+    "lack",
+    "declin",
+    "refus",
+    "an ai",
+    "please",
+    "need",
+    "n/a",
+    "sorry",
+)
+"""Every phrase above holds one of these, so other lines are skipped for speed."""
 _HAS_NOTHING = re.compile(
-    rf"{_NOT}{_GAP}(?:report|disclose|publish|file|exist|break (?:out|down)|public|listed|cover|track)"
-    r"|\bno (?:[\w-]{1,20} ){0,4}(?:figures?|records?|filings?|results?|values?|reports?|compan(?:y|ies)|match\w{0,3})\b"
+    rf"{_NOT}{_GAP}(?:report|disclose|publish|file|exist|br(?:eak|oken)|public|listed|cover|track)"
+    r"|\bno (?:[\w-]{1,20} ){0,4}(?:figures?|records?|filings?|results?|values?|reports?"
+    r"|compan(?:y|ies)|match\w{0,3})\b"
     r"|\bno such\b|\bin the future\b|\b(?:private|privately[ -]held) company\b|\b(?:i'm|i am) sorry\b"
     r"|\b(?:founded|incorporated|established|went public) (?:only )?in\b|\bis (?:a )?private|\bpublishes no\b",
     re.I,
@@ -44,7 +67,7 @@ _INSTRUCTS = re.compile(
 
 def declines(answer: str) -> bool:
     """Whether the answer says, anywhere, that it cannot answer. It may still go on to do so."""
-    return bool(_DECLINES.search(answer))
+    return any(_DECLINES.search(line) for line in answer.lower().splitlines() if any(cue in line for cue in _CUES))
 
 
 def says_there_is_nothing(answer: str) -> bool:

@@ -1,6 +1,7 @@
 """The words that carry a text's meaning, and the direction that they give to a change."""
 
 import re
+from functools import lru_cache
 
 UP = (
     r"(?:up|r[io]se[ns]?|rising|gr[eo]w\w{0,3}|increas\w{1,3}|gain\w{0,3}|improv\w{1,6}|higher|more|greater|larger"
@@ -20,7 +21,7 @@ she should so some state stood such than that the their them then there therefor
 thus to total us usd use used using value was we were what when where whether which while who why will with would year
 years yes you your inc corp corporation co ltd plc llc"""
 _FILLER = frozenset(_FILLER_TEXT.split())
-_WORD = re.compile(r"[^\W\d_]{2,}")
+_WORD = re.compile(r"\b[qh][1-4]\b|[^\W\d_]{2,}")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$")
 _NAME = re.compile(r"\b[A-Z][A-Za-z]+")
 _YEAR = re.compile(r"(?<![\d$.,])(?:19|20)(\d\d)(?![\d%]|[.,]\d)|\bFY ?'?(\d\d)\b", re.I)
@@ -29,7 +30,12 @@ _UP, _DOWN = re.compile(rf"\b{UP}\b", re.I), re.compile(rf"\b{DOWN}\b", re.I)
 
 def stems(text: str) -> list[str]:
     """The content words in order, cut so that `operations` and `operating` are the same."""
-    return [_SUFFIX.sub("", word[:12])[:6] for word in _WORD.findall(text.lower()) if word not in _FILLER]
+    return [_stem(word[:12]) for word in _WORD.findall(text.lower()) if word not in _FILLER]
+
+
+@lru_cache(maxsize=4096)
+def _stem(word: str) -> str:
+    return _SUFFIX.sub("", word)[:6]
 
 
 def names(text: str) -> list[str]:

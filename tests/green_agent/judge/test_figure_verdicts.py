@@ -42,6 +42,7 @@ RIGHT = {
     GROWTH: [
         "Revenue fell 4.1%.",
         "a 4.1% decline",
+        "The growth in revenue was a decline of 4.1%.",
         "(4.1%)",
         "-0.041",
         "It decreased by approximately 4.12 percent",
@@ -70,6 +71,8 @@ RIGHT = {
     GAP: [
         "Apple had $391,035 million and Microsoft $245,122 million, a difference of $145,913 million.",
         "Apple's revenue ($391.0B) exceeded Microsoft's ($245.1B) by $145.9B.",
+        "Apple's revenue of $391.0 billion minus Microsoft's $245.1 billion is $145.9 billion.",
+        "Apple's revenue was $391.0 billion and Microsoft's $245.1 billion. What is left is $145.9 billion.",
         "Microsoft's was $145.9 billion lower than Apple's.",
         "Apple had $145.9 billion more revenue than Microsoft ($391.0 billion vs $245.1 billion).",
     ],
