@@ -10,7 +10,7 @@ import httpx2
 
 
 @functools.cache
-def _ssl_context() -> ssl.SSLContext:
+def ssl_context() -> ssl.SSLContext:
     return httpx2.create_ssl_context()  # loading certificates takes milliseconds, so every client shares them
 
 
@@ -25,4 +25,4 @@ def is_loopback(url: str) -> bool:
 def http_client(url: str, *, timeout: float | None, **options: Any) -> httpx2.AsyncClient:
     """A client for the server at `url`. Connecting gets at most 5 s, whatever `timeout` allows the reply."""
     limits = httpx2.Timeout(timeout, connect=min(5.0, timeout or 5.0))
-    return httpx2.AsyncClient(verify=_ssl_context(), trust_env=not is_loopback(url), timeout=limits, **options)
+    return httpx2.AsyncClient(verify=ssl_context(), trust_env=not is_loopback(url), timeout=limits, **options)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import platformdirs
 
+from agent_kit.errors import InputError
+
 _PACKAGE = Path(__file__).resolve().parent
 ROOT = _PACKAGE.parent
 """The folder that holds Tieout's packages: a checkout, or site-packages."""
@@ -21,6 +23,16 @@ def home() -> Path:
     """The folder for models, caches and logs. It may not exist yet."""
     chosen = os.environ.get("TIEOUT_HOME")
     return Path(chosen).expanduser().resolve() if chosen else platformdirs.user_data_path("tieout", appauthor=False)
+
+
+def runtime_folder() -> Path:
+    """A private folder through which this user's Tieout processes find one another, whatever their `TIEOUT_HOME`."""
+    folder = Path("/tmp") / f"tieout-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise InputError(f"{folder} is not private to you. Remove it and try again.")
+    return folder
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -1,6 +1,8 @@
 """Every tool, and the one way in which any of them is called."""
 
 import logging
+import tomllib
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent_kit.errors import describe
@@ -12,6 +14,7 @@ from tools.tool import Context
 
 TOOLS = {tool.name: tool for tool in (get_financial_metric, calculate, find_company, get_current_date)}
 INSTRUCTIONS = "Look up each reported figure, one call a figure, then calculate. If a figure is not available, say so."
+WALKTHROUGHS = tomllib.loads(Path(__file__).with_name("walkthroughs.toml").read_text(encoding="utf-8"))
 
 _log = logging.getLogger(__name__)
 

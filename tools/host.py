@@ -18,7 +18,7 @@ from starlette.routing import BaseRoute, Route
 from starlette.types import Receive, Scope, Send
 
 from agent_kit import __version__
-from tools.catalog import INSTRUCTIONS, TOOLS, Outcome, call_tool
+from tools.catalog import INSTRUCTIONS, TOOLS, WALKTHROUGHS, Outcome, call_tool
 from tools.grant import Grant, OpenGrant, ToolCall
 from tools.sources import Sources
 from tools.tool import Context, Tool
@@ -136,7 +136,7 @@ def _listing(tool: Tool) -> types.Tool:
         description=tool.description,
         input_schema=tool.input_schema,
         annotations=types.ToolAnnotations(read_only_hint=True),
-        _meta={"kind": tool.kind, "examples": examples},
+        _meta={"kind": tool.kind, "examples": examples, "walkthroughs": WALKTHROUGHS.get(tool.name, [])},
     )
 
 

@@ -1,0 +1,1 @@
+"""Running attempts: one, and then a whole run of them."""

@@ -1,0 +1,1 @@
+"""A run on disk: its manifest, its log of events, and the attempts that the log describes."""

@@ -1,0 +1,48 @@
+"""Attempts, as the events of a log describe them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from green_agent.runs.events import Answered, AttemptKey, Event, Judged, Outcome, Started, ToolCalled
+
+
+@dataclass(slots=True)
+class Attempt:
+    """The latest try of one participant at one task in one epoch."""
+
+    key: AttemptKey
+    try_: int = 0
+    """0 until it starts."""
+    calls: list[ToolCalled] = field(default_factory=list)
+    answered: Answered | None = None
+    judged: Judged | None = None
+
+    @property
+    def verdict(self) -> Outcome:
+        return self.judged.verdict if self.judged else "unscored"
+
+    @property
+    def reason(self) -> str:
+        return self.judged.reason if self.judged else "The run stopped before this attempt was finished."
+
+    def apply(self, event: Event) -> None:
+        if isinstance(event, Started):
+            self.try_, self.calls, self.answered, self.judged = event.try_, [], None, None
+        elif event.try_ != self.try_:
+            return
+        elif isinstance(event, ToolCalled):
+            self.calls.append(event)
+        elif isinstance(event, Answered):
+            self.answered = event
+        else:
+            self.judged = event
+
+
+def fold(events: Iterable[Event]) -> dict[AttemptKey, Attempt]:
+    """The attempts that have started."""
+    attempts: dict[AttemptKey, Attempt] = {}
+    for event in events:
+        if event.key not in attempts:
+            attempts[event.key] = Attempt(event.key)
+        attempts[event.key].apply(event)
+    return attempts

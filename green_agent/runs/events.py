@@ -1,0 +1,71 @@
+"""The lines of `events.jsonl`."""
+
+import time
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from green_agent.runs.manifest import RUN_FORMAT
+
+Outcome = Literal["correct", "incorrect", "refusal", "failed", "unscored"]
+
+
+class AttemptKey(NamedTuple):
+    participant: str
+    task: str
+    epoch: int
+
+
+class _Event(BaseModel):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    type: str
+    format: int = RUN_FORMAT
+    time: float = Field(default_factory=time.time)
+    participant: str
+    task: str
+    epoch: int
+    try_: int = Field(alias="try")
+    """Counts from 1. An attempt is tried again only when a run resumes after an interruption or an outage."""
+
+    @property
+    def key(self) -> AttemptKey:
+        return AttemptKey(self.participant, self.task, self.epoch)
+
+
+class Started(_Event):
+    type: Literal["started"] = "started"
+
+
+class ToolCalled(_Event):
+    type: Literal["tool_call"] = "tool_call"
+    tool: str
+    arguments: Any = None
+    result: Any = None
+    result_sha256: str | None = None
+    """Set in place of `result` when that is large and is stored in `blobs/`."""
+    error: str | None = None
+    source_down: bool = False
+    seconds: float = 0
+
+
+class Answered(_Event):
+    type: Literal["answered"] = "answered"
+    answer: str = ""
+    failure: str | None = None
+    """Why there is no answer: `timeout`, `agent_error`, and so on."""
+    detail: str | None = None
+    seconds: float
+    self_reported: dict[str, Any] = {}
+    """What the agent says about its own steps. It never affects the verdict."""
+
+
+class Judged(_Event):
+    type: Literal["verdict"] = "verdict"
+    verdict: Outcome
+    reason: str
+    step: str
+
+
+Event = Started | ToolCalled | Answered | Judged
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])

@@ -1,0 +1,102 @@
+"""Appending to and reading `events.jsonl`."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+from pydantic_core import from_json, to_json
+
+from agent_kit.errors import InputError, ServiceError
+from agent_kit.paths import write_atomically
+from green_agent.runs.events import EVENT, Event, ToolCalled
+
+INLINE_RESULT_BYTES = 4096
+_BLOCK = 65536
+
+
+class LogWriter:
+    """The only writer of a run's log. Each event reaches the operating system before `append` returns."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = FileLock(folder / ".lock")
+
+    def __enter__(self) -> Self:
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"Another process is writing the run in {self._folder}.") from None
+        self._file = (self._folder / "events.jsonl").open("a+b", buffering=0)
+        self._drop_torn_line()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+        self._lock.release()
+
+    def append(self, event: Event) -> None:
+        try:
+            if isinstance(event, ToolCalled):
+                event = self._with_small_result(event)
+            line = memoryview(event.model_dump_json(exclude_none=True).encode() + b"\n")
+            while line:
+                line = line[self._file.write(line) :]
+        except OSError as error:
+            self._drop_torn_line()
+            raise ServiceError(f"Cannot write the run log in {self._folder}: {error.strerror}.") from None
+
+    def _with_small_result(self, event: ToolCalled) -> ToolCalled:
+        content = to_json(event.result)
+        if len(content) <= INLINE_RESULT_BYTES:
+            return event
+        digest = hashlib.sha256(content).hexdigest()
+        if not (path := _blob_path(self._folder, digest)).exists():
+            write_atomically(path, content)
+        return event.model_copy(update={"result": None, "result_sha256": digest})
+
+    def _drop_torn_line(self) -> None:
+        end = self._file.seek(0, os.SEEK_END)
+        while end > 0:
+            start = self._file.seek(max(0, end - _BLOCK))
+            if (newline := self._file.read(end - start).rfind(b"\n")) >= 0:
+                end = start + newline + 1
+                break
+            end = start
+        self._file.truncate(end)
+
+
+class LogReader:
+    """Reads a log that may still be growing. Each call of `read` goes on where the last one ended."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "events.jsonl"
+        self._offset = 0
+        self._line = 0
+
+    def read(self) -> Iterator[Event]:
+        if not self._path.exists():
+            return
+        with self._path.open("rb") as file:
+            file.seek(self._offset)
+            for line in file:
+                if not line.endswith(b"\n"):
+                    return  # being written, or torn by a crash
+                self._offset += len(line)
+                self._line += 1
+                try:
+                    yield EVENT.validate_json(line)
+                except ValidationError:
+                    raise InputError(f"{self._path}, line {self._line}, is damaged.") from None
+
+
+def result_of(call: ToolCalled, folder: Path) -> Any:
+    """A tool call's result, wherever it is stored."""
+    return from_json(_blob_path(folder, call.result_sha256).read_bytes()) if call.result_sha256 else call.result
+
+
+def _blob_path(folder: Path, digest: str) -> Path:
+    return folder / "blobs" / f"{Path(digest).name}.json"

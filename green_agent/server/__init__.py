@@ -1,0 +1,1 @@
+"""Green over HTTP: its A2A agent and its MCP tools."""

@@ -1,0 +1,49 @@
+"""How a launcher hands a prepared run to a green agent on the same machine.
+
+A request must never name a path, and reference answers must never cross A2A. So the launcher prepares the run's
+folder, notes its path in a file that only this user can write, and sends just that file's unguessable name.
+"""
+
+import contextlib
+import re
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from agent_kit.errors import InputError
+from agent_kit.paths import runtime_folder
+
+
+class UnknownTicketError(InputError):
+    """The launcher is on another machine, or is another user."""
+
+
+class Ticket(BaseModel):
+    folder: Path
+    router_url: str | None
+
+
+@contextlib.contextmanager
+def issue(ticket: Ticket) -> Iterator[str]:
+    name = secrets.token_hex(16)
+    _path(name).write_text(ticket.model_dump_json(), encoding="utf-8")
+    try:
+        yield name
+    finally:
+        _path(name).unlink(missing_ok=True)
+
+
+def redeem(name: str) -> Ticket:
+    """A ticket works once."""
+    if re.fullmatch(r"[0-9a-f]{32}", name):
+        with contextlib.suppress(FileNotFoundError):
+            content = _path(name).read_bytes()
+            _path(name).unlink()
+            return Ticket.model_validate_json(content)
+    raise UnknownTicketError("This green agent does not share the launcher's files.")
+
+
+def _path(name: str) -> Path:
+    return runtime_folder() / f"ticket-{name}.json"

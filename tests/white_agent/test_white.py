@@ -1,0 +1,121 @@
+"""White over A2A, on a scripted model and an MCP server that has nothing to do with finance."""
+
+import contextlib
+import json
+
+import httpx2
+import pytest
+from a2a.helpers import get_artifact_text
+from a2a.types import TaskState
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+
+from agent_kit.model_client import ModelInfo
+from agent_kit.serving import listen, url_of
+from tests.support.agents import ask, tool_call
+from tests.support.models import scripted_model
+from tests.support.servers import running
+from white_agent.server.app import create_app
+
+PASS = '{"score": 9}'
+RAINFALL = {"tool_calls": [tool_call("rainfall", {"city": "Bergen"})]}
+
+
+@pytest.fixture
+def tool_url():
+    server = MCPServer("weather", instructions="Rainfall is yearly.", log_level=None)
+
+    @server.tool()
+    def rainfall(city: str) -> str:
+        """A city's rainfall."""
+        if city != "Bergen":
+            raise ToolError("Unknown city. Try Bergen.")
+        return "2,495 mm"
+
+    with running(server.streamable_http_app(stateless_http=True)) as url:
+        yield f"{url}/mcp"
+
+
+@contextlib.contextmanager
+def white(*replies, native_tools=True):
+    """White's URL, and the requests that its model got. The model must use up its script."""
+    script = list(replies)
+    model = scripted_model(lambda _: script.pop(0))
+    info = ModelInfo(name="scripted", host="127.0.0.1", native_tools=native_tools)
+    with running(model) as router, running(build=lambda url: create_app(url, router, info)) as url:
+        yield url, model.state.requests
+    assert not script
+
+
+async def answer(url, tool_url):
+    exchange = await ask(url, {"question": "How much rain falls in Bergen?", "mcp_url": tool_url})
+    assert exchange.completed, exchange.message_text
+    (artifact,) = exchange.artifacts.values()
+    return get_artifact_text(artifact)
+
+
+async def test_it_discovers_tools_and_calls_them_natively(tool_url):
+    with white(RAINFALL, "<think>Wet.</think>2,495 mm.", PASS) as (url, requests):
+        assert await answer(url, tool_url) == "2,495 mm."
+
+    assert [tool["function"]["name"] for tool in requests[0]["tools"]] == ["rainfall"]
+    assert "Rainfall is yearly." in requests[0]["messages"][0]["content"]
+    assert requests[1]["messages"][-1] == {"role": "tool", "tool_call_id": "call_1", "content": "2,495 mm"}
+
+
+async def test_without_native_calls_it_decodes_under_a_schema_and_learns_from_errors(tool_url):
+    calls = [json.dumps({"tool": "rainfall", "arguments": {"city": city}}) for city in ("Bergn", "Bergen")]
+    with white(*calls, '{"answer": "2,495 mm."}', PASS, native_tools=False) as (url, requests):
+        assert await answer(url, tool_url) == "2,495 mm."
+
+    assert "tools" not in requests[0]
+    assert '"const": "rainfall"' in json.dumps(requests[0]["response_format"])
+    assert "Try Bergen" in requests[1]["messages"][-1]["content"]
+
+
+async def test_a_figure_from_no_tool_is_revised(tool_url):
+    with white("About 1,800 mm.", RAINFALL, "2,495 mm.", PASS) as (url, requests):
+        assert await answer(url, tool_url) == "2,495 mm."
+
+    assert "1,800" in requests[1]["messages"][-1]["content"]
+
+
+async def test_the_best_draft_wins_after_three_revisions(tool_url):
+    script = []
+    for draft, score in [("Some.", 3), ("A lot.", 7), ("Plenty.", 5), ("Much.", 7)]:
+        script += [draft, json.dumps({"score": score, "critique": "Be exact."})]
+    with white(*script) as (url, requests):
+        assert await answer(url, tool_url) == "A lot."
+
+    assert "Be exact." in requests[2]["messages"][-1]["content"]
+
+
+async def test_a_model_that_repeats_a_call_is_made_to_answer(tool_url):
+    with white(RAINFALL, RAINFALL, "2,495 mm.", PASS) as (url, requests):
+        assert await answer(url, tool_url) == "2,495 mm."
+
+    assert requests[2]["tool_choice"] == "none"
+
+
+def test_a_follow_up_sees_its_own_context_only_also_over_a2a_0_3():
+    def say(url, text, context):
+        message = {"role": "user", "messageId": text, "contextId": context, "parts": [{"kind": "text", "text": text}]}
+        request = {"jsonrpc": "2.0", "id": 1, "method": "message/send", "params": {"message": message}}
+        return httpx2.post(url, json=request).json()["result"]["artifacts"][0]["parts"][0]["text"]
+
+    with white("Norway.", PASS, "Wet.", PASS, "Where?", PASS) as (url, requests):
+        answers = [say(url, "Where is Bergen?", "a"), say(url, "Its climate?", "a"), say(url, "Its size?", "b")]
+
+    assert answers == ["Norway.", "Wet.", "Where?"]
+    assert [m["content"] for m in requests[2]["messages"][1:]] == ["Where is Bergen?", "Norway.", "Its climate?"]
+    assert [m["content"] for m in requests[4]["messages"][1:]] == ["Its size?"]
+
+
+async def test_unreachable_tools_fail_the_task_with_the_cause():
+    with listen("127.0.0.1", 0) as listener:
+        dead = url_of(listener)
+    with white() as (url, _):
+        exchange = await ask(url, {"question": "How much?", "mcp_url": f"{dead}/mcp"})
+
+    assert exchange.state == TaskState.TASK_STATE_FAILED
+    assert "Cannot reach the tools" in exchange.message_text

@@ -1,0 +1,77 @@
+"""The public Python API. Import these names from `tieout`."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from agent_kit.errors import InputError
+from agent_kit.model_client import ModelClient
+from agent_kit.settings import load_settings
+from green_agent.judge import Judge, Verdict
+from green_agent.report.table import Row, row_of
+from green_agent.runs.folder import RunFolder
+from green_agent.stats.summary import summarise
+from green_agent.suites.task import Task
+from tieout.background import run_blocking
+from tieout.launch.launcher import launch
+from tieout.launch.options import RunOptions
+from tieout.launch.terminal import Terminal
+from tieout.services import judge_router
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Run:
+    """A run on disk, finished or not. Get one from `run_assessment` or `load_run`."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        self._folder = folder
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        """The content of `manifest.json`."""
+        return self._folder.manifest.model_dump(mode="json")
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The content of `summary.json`, computed from the log as it is now."""
+        return summarise(self._folder, list(self._folder.attempts())).model_dump(mode="json")
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """One row an attempt, with the columns of `results.csv`."""
+        import pandas
+
+        rows = [row_of(self._folder, attempt) for attempt in self._folder.attempts()]
+        return pandas.DataFrame(rows, columns=list(Row._fields))
+
+
+def run_assessment(*, quiet: bool = True, **options: Any) -> Run:
+    """Do what `tieout run` does. Each option is one of its flags, such as `num_tasks=5` or `white="http://..."`."""
+    _, folder = launch(RunOptions.of(options), Terminal(quiet=quiet))
+    return Run(folder)
+
+
+def load_run(path: str | PathLike[str]) -> Run:
+    return Run(RunFolder.open(Path(path)))
+
+
+def grade_answer(question: str, reference: str, answer: str, *, judge: str = "offline") -> Verdict:
+    """Grade one answer. The result has `verdict`, `reason` and `step`."""
+    if not question.strip() or not reference.strip():
+        raise InputError("Grading needs a question and a reference answer.")
+    with judge_router(load_settings(judge_model=judge)) as router_url:
+        return run_blocking(_grade, Task(id="1", question=question, reference=reference), answer, router_url)
+
+
+async def _grade(task: Task, answer: str, router_url: str | None) -> Verdict:
+    model = ModelClient(router_url, "judge") if router_url else None
+    try:
+        return await Judge(model).grade(task, answer)
+    finally:
+        if model:
+            await model.aclose()

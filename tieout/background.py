@@ -1,0 +1,26 @@
+"""Running a coroutine from blocking code, also where an event loop already runs, as in a notebook."""
+
+import contextlib
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from anyio.from_thread import start_blocking_portal
+
+T = TypeVar("T")
+
+
+@contextlib.contextmanager
+def in_background(function: Callable[..., Awaitable[T]], *arguments: Any) -> Iterator[Future[T]]:
+    """Run it on another thread. Leaving the block cancels it and waits for its clean-up."""
+    with start_blocking_portal() as portal:
+        future = portal.start_task_soon(function, *arguments)
+        try:
+            yield future
+        finally:
+            future.cancel()
+
+
+def run_blocking(function: Callable[..., Awaitable[T]], *arguments: Any) -> T:
+    with in_background(function, *arguments) as future:
+        return future.result()

@@ -1,0 +1,51 @@
+"""`tieout run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+
+def run(
+    num_tasks: Annotated[int | None, Option(help="Take a sample of this many tasks. Default: all.")] = None,
+    dataset: Annotated[str | None, Option(metavar="FILE|NAME", help="The suite. Default: starter.")] = None,
+    white: Annotated[list[str] | None, Option(metavar="URL", help="Assess this agent, start none. Repeatable.")] = None,
+    model: Annotated[str | None, Option(help="White's model: a hosted one, a GGUF file or a hub repository.")] = None,
+    judge: Annotated[str | None, Option(metavar="MODEL|offline", help="What grades answers given in words.")] = None,
+    seed: Annotated[int | None, Option(help="Chooses the sample. Default: 0.")] = None,
+    epochs: Annotated[int | None, Option(help="Attempts at each task. Default: 1.")] = None,
+    concurrency: Annotated[int | None, Option(help="Attempts at once. Default: what the model serves, or 4.")] = None,
+    timeout: Annotated[float | None, Option(help="Seconds that an attempt may take. Default: 300.")] = None,
+    max_tool_calls: Annotated[int | None, Option(help="Tool calls that an attempt may make. Default: 50.")] = None,
+    tool_profile: Annotated[str | None, Option(metavar="NAME", help="The tools on offer: full or none.")] = None,
+    snapshot: Annotated[str | None, Option(metavar="DIR", help="Recorded replies of outside sources.")] = None,
+    offline: Annotated[bool, Option("--offline", help="Never contact an outside source.")] = False,
+    out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. Default: a new one in runs/.")] = None,
+    resume: Annotated[Path | None, Option(metavar="DIR", help="Finish the run in this folder.")] = None,
+    fail_under: Annotated[float | None, Option(min=0, max=1, help="Exit 1 if the accuracy is below this.")] = None,
+    json: Annotated[bool, Option("--json", help="Print summary.json, and nothing else, to standard output.")] = False,
+    green_host: Annotated[str | None, Option(help="Default: 127.0.0.1.")] = None,
+    green_port: Annotated[int | None, Option(help="Default: 9000, or a free port.")] = None,
+    white_host: Annotated[str | None, Option(help="Default: 127.0.0.1.")] = None,
+    white_port: Annotated[int | None, Option(help="Default: 8000, or a free port.")] = None,
+) -> None:
+    """Assess an agent and print its score.
+
+    Exit 0: done. 1: under --fail-under. 2: bad input. 3: attempts were left unscored.
+    """
+    flags = {name: value for name, value in locals().items() if name not in {"fail_under", "json"}}
+
+    from tieout.launch.launcher import launch
+    from tieout.launch.options import RunOptions
+    from tieout.launch.terminal import Terminal
+
+    terminal = Terminal(json_output=json)
+    summary, _ = launch(RunOptions.of(flags), terminal)
+    if json:
+        print(summary.model_dump_json(indent=2))
+    if summary.unscored:
+        raise typer.Exit(3)
+    if fail_under is not None and any((result.accuracy or 0) < fail_under for result in summary.results):
+        terminal.note(f"The accuracy is under --fail-under {fail_under:g}.")
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""The launcher: from the options of `tieout run` to a finished run."""

@@ -1,0 +1,78 @@
+"""What a launch will do, checked before anything is downloaded or started."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from agent_kit.errors import InputError
+from agent_kit.model_client import ModelInfo
+from agent_kit.settings import Settings
+from green_agent.runs.folder import RunFolder, check_unused, describe_suite, new_run_path
+from green_agent.runs.manifest import Manifest, ParticipantRecord, RunConfig, SuiteRecord
+from green_agent.suites.load import NAMED_SUITES, load_suite
+from green_agent.suites.sample import sample
+from green_agent.suites.task import Task
+from tieout.launch.options import RunOptions, flag_error
+
+
+@dataclass(frozen=True)
+class NewRun:
+    path: Path
+    suite: SuiteRecord
+    tasks: list[Task]
+    config: RunConfig
+    snapshot: str | None
+    white: list[str]
+
+    def open(self, participants: list[ParticipantRecord], judge: ModelInfo | None) -> RunFolder:
+        config, model = self.config, participants[0].model
+        if model and "concurrency" not in config.model_fields_set:
+            config = config.model_copy(update={"concurrency": model.slots})  # more would only queue, and time out
+        manifest = Manifest(
+            suite=self.suite, config=config, snapshot=self.snapshot, participants=participants, judge=judge
+        )
+        return RunFolder.create(self.path, manifest, self.tasks)
+
+
+def plan_run(options: RunOptions, settings: Settings) -> NewRun:
+    if options.white and options.model:
+        raise InputError("--model chooses the model of Tieout's own white agent, and --white starts none. Give one.")
+    if len(set(options.white)) < len(options.white):
+        raise InputError("--white names the same agent twice. Use --epochs to repeat its attempts.")
+    config = run_config(options.model_dump(exclude_none=True) | {"num_tasks": settings.num_tasks})
+    tasks = load_suite(settings.dataset)
+    path = options.out or new_run_path(Path("runs"))
+    check_unused(path)
+    _check_writable(path)
+    return NewRun(
+        path=path,
+        suite=describe_suite(suite_name(settings.dataset), tasks),
+        tasks=sample(tasks, config.num_tasks, config.seed),
+        config=config,
+        snapshot=snapshot_name(options.snapshot) or ("starter" if settings.dataset == "starter" else None),
+        white=options.white,
+    )
+
+
+def run_config(values: dict[str, object]) -> RunConfig:
+    try:
+        return RunConfig.model_validate(values)
+    except ValidationError as error:
+        raise flag_error(error) from None
+
+
+def suite_name(dataset: str) -> str:
+    return dataset if dataset in NAMED_SUITES else str(Path(dataset).expanduser().resolve())
+
+
+def snapshot_name(snapshot: str | None) -> str | None:
+    """Green may run in another working folder, so a path is made absolute."""
+    return snapshot if snapshot in {None, "starter"} else str(Path(snapshot or "").expanduser().resolve())
+
+
+def _check_writable(path: Path) -> None:
+    nearest = next(folder for folder in (path.absolute(), *path.absolute().parents) if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write the run to {path}: {nearest} is not a folder that you can write to.")

@@ -1,0 +1,80 @@
+"""One service as a child process."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+from agent_kit.paths import ROOT
+from agent_kit.settings import Settings
+from tieout.processes.lifeline import PARENT_VARIABLE
+
+NOTICE_PREFIX = "tieout: "
+"""A child's lines that start with this are for the user."""
+
+
+class Child:
+    def __init__(
+        self, name: str, url: str, arguments: list[str], settings: Settings, log: Path, notify: Callable[[str], None]
+    ) -> None:
+        self.name, self.url, self.log = name, url, log
+        self._last_lines: deque[str] = deque(maxlen=1)
+        # -P and our own root keep a `tools` folder in the user's working folder from hiding ours.
+        search_path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+        ours = {"PYTHONPATH": search_path, "PYTHONUNBUFFERED": "1", PARENT_VARIABLE: str(os.getpid())}
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "tieout", "serve", *arguments],
+            env=os.environ | settings.as_environment() | ours,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            start_new_session=True,  # Ctrl-C reaches only the launcher, which stops its children in order
+        )
+        self._copier = threading.Thread(target=self._copy_output, args=(settings, notify), daemon=True)
+        self._copier.start()
+
+    @property
+    def exit_code(self) -> int | None:
+        return self._process.poll()
+
+    def last_words(self) -> str:
+        """How it ended, as one line."""
+        self._copier.join(1)
+        code = self._process.returncode
+        if code < 0:
+            return f"it got {signal.Signals(-code).name}"
+        return self._last_lines[-1].removeprefix("Error: ").rstrip(".") if self._last_lines else f"exit code {code}"
+
+    def terminate(self) -> None:
+        self._signal(signal.SIGTERM)
+
+    def reap(self, seconds: float) -> None:
+        """Wait for it to end, then kill whatever is left of it."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(seconds)
+        self._signal(signal.SIGKILL)
+        self._process.wait()
+        self._copier.join(1)
+
+    def _signal(self, number: int) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, number)
+
+    def _copy_output(self, settings: Settings, notify: Callable[[str], None]) -> None:
+        assert self._process.stdout
+        with self._process.stdout as output:
+            for raw in output:
+                if not (line := settings.redact(raw.rstrip())):
+                    continue
+                self._last_lines.append(line)
+                if line.startswith(NOTICE_PREFIX):
+                    notify(line.removeprefix(NOTICE_PREFIX))
+                with contextlib.suppress(OSError), self.log.open("a", encoding="utf-8") as file:
+                    file.write(line + "\n")

@@ -1,0 +1,30 @@
+"""The two ways in which a model can ask for tools: native tool calls, or JSON decoded under a schema."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from agent_kit.model_client import Completion, Message
+from white_agent.toolbox import Call, Observation
+
+
+@dataclass(frozen=True)
+class Action:
+    """The model's next move: calls to make or, with none, its answer."""
+
+    calls: list[Call] = field(default_factory=list)
+    answer: str = ""
+
+
+class Dialect(Protocol):
+    def opening(self) -> list[Message]:
+        """The start of every prompt. It never varies for one set of tools, so that a server can cache it."""
+
+    def options(self, *, answer_only: bool) -> dict[str, Any]:
+        """The tools or the schema to send with a request."""
+
+    def parse(self, completion: Completion) -> Action: ...
+
+    def answer_message(self, answer: str) -> Message: ...
+
+    def call_messages(self, observations: list[Observation]) -> list[Message]:
+        """The calls and their results, as they stand in the conversation."""

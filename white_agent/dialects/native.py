@@ -1,0 +1,52 @@
+"""For models with native tool calls."""
+
+import json
+from typing import Any
+
+from agent_kit.model_client import Completion, Message, RequestedCall
+from agent_kit.templates import render_prompt
+from white_agent.dialects import Action
+from white_agent.toolbox import Call, Observation, Toolbox
+
+
+class NativeDialect:
+    def __init__(self, toolbox: Toolbox) -> None:
+        self._toolbox = toolbox
+
+    def opening(self) -> list[Message]:
+        return [{"role": "system", "content": render_prompt("white_agent", "system", toolbox=self._toolbox)}]
+
+    def options(self, *, answer_only: bool) -> dict[str, Any]:
+        tools = [
+            {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.schema}}
+            for t in self._toolbox.tools
+        ]
+        return {"tools": tools, "tool_choice": "none"} if tools and answer_only else {"tools": tools}
+
+    def parse(self, completion: Completion) -> Action:
+        calls = [_call(requested, number) for number, requested in enumerate(completion.tool_calls)]
+        return Action(calls, completion.text)
+
+    def answer_message(self, answer: str) -> Message:
+        return {"role": "assistant", "content": answer}
+
+    def call_messages(self, observations: list[Observation]) -> list[Message]:
+        calls = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.tool, "arguments": json.dumps(call.arguments)},
+            }
+            for call in (observation.call for observation in observations)
+        ]
+        results = [{"role": "tool", "tool_call_id": each.call.id, "content": each.text} for each in observations]
+        return [{"role": "assistant", "content": None, "tool_calls": calls}, *results]
+
+
+def _call(requested: RequestedCall, number: int) -> Call:
+    try:
+        arguments = json.loads(requested.function.arguments)
+    except (ValueError, RecursionError):
+        arguments = {}  # the tool's error then says which arguments it takes
+    arguments = arguments if isinstance(arguments, dict) else {}
+    return Call(requested.function.name, arguments, requested.id or f"call_{number}")
