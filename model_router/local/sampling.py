@@ -59,7 +59,7 @@ class Sampler:
         return candidates["logit"]
 
 
-def _grammar(vocabulary: Any, schema: Json) -> llama_cpp.llama_sampler_p:
+def _grammar(vocabulary: Any, schema: Json) -> Any:
     try:
         rules = json_schema_to_gbnf(json.dumps(schema)) if schema else JSON_GBNF
     except Exception as error:  # the converter reports a bad schema with whatever exception it runs into

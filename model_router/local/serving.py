@@ -79,7 +79,7 @@ def _offload(model: LocalModel, context: int, free: int, engine: str, fix: str) 
     needed = model.path.stat().st_size + context * _SLOT_BYTES_PER_TOKEN
     layers = max(0, min(model.layers, model.layers * (free - 2**30) // needed))
     say(
-        f"Serving {model.name} with {engine} on {cores()} threads; {layers} of {model.layers} layers offloaded to a GPU."
+        f"Serving {model.name} with {engine} on {cores()} threads; {layers} of {model.layers} layers offloaded to GPU."
     )
     if not free and nvidia_memory():
         say(f"Warning: the NVIDIA GPU will sit idle, because this {engine} cannot use it. {fix}")
