@@ -49,7 +49,7 @@ class Calculation(BaseModel):
     },
 )
 async def calculate(context: Context, expression: Annotated[str, Field(max_length=MAX_LENGTH)]) -> Calculation:
-    """Do arithmetic on numbers with + - * / ^ and brackets."""
+    """Do arithmetic on numbers with + - * / ^, brackets and percent_change(old, new)."""
     value = evaluate(expression)
     shown = Decimal(f"{value:.4f}" if abs(value) >= 1 else f"{value:.5g}")
     if abs(shown) >= MILLION and any(
@@ -70,7 +70,7 @@ def evaluate(expression: str) -> Decimal:
     try:
         with decimal.localcontext(_LIMITS):
             text = _NUMBER.sub(set_aside, text).strip()
-            if not re.fullmatch(r"(?:[0-9 +\-*/(),]|abs|sqrt|round)+", text):
+            if not re.fullmatch(r"(?:[0-9 +\-*/(),]|abs|sqrt|round|percent_change)+", text):
                 raise SyntaxError
             value = _value(ast.parse(text, mode="eval").body, numbers)
     except (SyntaxError, RecursionError, MemoryError):  # the last two are how Python's parser refuses deep nesting
@@ -96,6 +96,8 @@ def _value(node: ast.expr, numbers: list[Decimal]) -> Decimal:
             return abs(_value(number, numbers))
         case ast.Call(func=ast.Name(id="sqrt"), args=[number], keywords=[]):
             return _value(number, numbers).sqrt()
+        case ast.Call(func=ast.Name(id="percent_change"), args=[old, new], keywords=[]):
+            return (_value(new, numbers) - _value(old, numbers)) / abs(_value(old, numbers)) * 100
         case ast.Call(func=ast.Name(id="round"), args=[number, *places], keywords=[]) if len(places) <= 1:
             step = Decimal(1).scaleb(-_value(places[0], numbers).to_integral_value()) if places else Decimal(1)
             return _value(number, numbers).quantize(step, decimal.ROUND_HALF_UP)

@@ -13,6 +13,7 @@ from tools.sources import Sources
 
 Kind = Literal["lookup", "data", "calculation", "clock"]
 Function = Callable[..., Awaitable[BaseModel]]
+_KEPT = ("type", "enum", "examples", "items", "description")
 
 
 @dataclass(frozen=True)
@@ -69,5 +70,5 @@ def _plain_schema(schema: dict[str, Any]) -> dict[str, Any]:
     properties = {}
     for name, field in schema["properties"].items():
         merged = {**field.get("anyOf", [{}])[0], **field}  # an optional argument is left out, rather than null
-        properties[name] = {key: merged[key] for key in ("type", "enum", "items", "description") if key in merged}
+        properties[name] = {key: merged[key] for key in _KEPT if key in merged}
     return {"type": "object", "properties": properties, "required": schema.get("required", [])}

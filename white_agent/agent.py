@@ -39,10 +39,10 @@ class Agent:
         conversation = Conversation(self._model, self._dialect(toolbox), history, question)
         drafts: list[Draft] = []
         for _ in range(1 + MAX_REVISIONS):
-            text = await draft_answer(conversation, toolbox)
+            text = await draft_answer(conversation, toolbox, "any" if history and not drafts else "call")
             if drafts and text == drafts[-1].text:
                 break
-            reflection = await reflect(conversation, text, has_tools=bool(toolbox.tools))
+            reflection = await reflect(conversation, text, has_tools=bool(toolbox.tools), local=self.info.local)
             drafts.append(Draft(text=text, reflection=reflection))
             if reflection.passed:
                 break

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from agent_kit.model_client import Completion, Message, ModelClient
-from white_agent.dialects import Action, Dialect
+from white_agent.dialects import Action, Dialect, Wanted
 from white_agent.toolbox import Observation
 
 MAX_RESULT_CHARACTERS = 6000
@@ -27,7 +27,7 @@ class Conversation:
         self._model = model
         self._dialect = dialect
         self._history = history
-        self._messages = dialect.opening()
+        self._messages = dialect.opening(question)
         for turn in history:
             self.tell(turn.question)
             self.add_answer(turn.answer)
@@ -37,7 +37,7 @@ class Conversation:
     def evidence(self) -> list[str]:
         """The texts from which an answer may take its figures."""
         earlier = [text for turn in self._history for text in (turn.question, turn.answer)]
-        return [*earlier, self.question, *(observation.text for observation in self.observations)]
+        return [*earlier, self.question, *(each.text for each in self.observations if not each.failed)]
 
     def tell(self, text: str) -> None:
         self._messages.append({"role": "user", "content": text})
@@ -49,8 +49,8 @@ class Conversation:
         self.observations += observations
         self._messages += self._dialect.call_messages([_shortened(each) for each in observations])
 
-    async def next_action(self, *, answer_only: bool = False) -> Action:
-        completion = await self._complete(self._messages, **self._dialect.options(answer_only=answer_only))
+    async def next_action(self, wanted: Wanted) -> Action:
+        completion = await self._complete(self._messages, **self._dialect.options(wanted))
         return self._dialect.parse(completion)
 
     async def aside(self, text: str, schema: dict[str, Any]) -> str:

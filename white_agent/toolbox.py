@@ -81,6 +81,9 @@ class Toolbox:
     instructions: str = ""
     client: Client | None = None
 
+    def kind_of(self, name: str) -> str | None:
+        return next((tool.hints.kind for tool in self.tools if tool.name == name), None)
+
     async def call(self, call: Call) -> Observation:
         """A failure is an observation too, so that the model can try something else."""
         if self.client is None or all(tool.name != call.tool for tool in self.tools):

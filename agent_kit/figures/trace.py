@@ -19,6 +19,7 @@ def unsupported(answer: str, evidence: Sequence[str]) -> list[Figure]:
     """
     values: list[float] = []
     unitless: list[float] = []
+    as_written: list[float] = []
     for text in evidence:
         figures = find_figures(_JSON_ESCAPE.sub(" ", text))
         scale = stated_scale(text) or 1
@@ -26,9 +27,11 @@ def unsupported(answer: str, evidence: Sequence[str]) -> list[Figure]:
         values += [abs(figure.value) * scale for figure in figures if figure.scale == 1]
         values += [abs(figure.value) / 100 for figure in figures if figure.unit == "percent"]
         unitless += [abs(figure.value) for figure in figures if figure.scale == 1 and figure.unit != "percent"]
+        as_written += [abs(figure.value) / figure.scale for figure in figures if figure.scale > 1]
         unitless += [abs(float(number)) for number in _JSON_NUMBER.findall(text)]
     values = sorted(values + unitless)
     unitless.sort()
+    as_written.sort()
     answer_scale = stated_scale(answer) or 1
 
     def is_supported(figure: Figure) -> bool:
@@ -36,6 +39,8 @@ def unsupported(answer: str, evidence: Sequence[str]) -> list[Figure]:
             return True
         if figure.unit == "percent":
             return _holds(unitless, figure.times(0.01)) or _holds(unitless, figure.times(1 / figure.scale))
+        if figure.unit == "plain" and figure.scale == 1 and _holds(as_written, figure):
+            return True  # working leaves out the scale: 933 - 810, for $933 million less $810 million
         # Statements are kept in thousands, millions or billions. Two digits would match one of them by chance,
         # and a number of eight digits is already in whole units.
         specific = abs(figure.value) >= 99 * figure.precision

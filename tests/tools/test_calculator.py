@@ -25,6 +25,8 @@ from tools.tool import Context
         ("1 / 3000", "0.00033333"),
         ("round(2.675, 2)", "2.68"),
         ("abs(-3) * sqrt(16) =", "12"),
+        ("percent_change($1,200 million, $1.5 billion)", "25"),
+        ("percent_change(-50, -25)", "50"),
         ("-1 * 0", "0"),
     ],
 )

@@ -24,6 +24,7 @@ async def ask(sources, company, metric, year, quarter=None, as_of=None):
     ("company", "metric", "year", "quarter", "value", "end"),
     [
         pytest.param("AAPL", "revenue", 2024, None, 391_035 * M, "2024-09-28", id="three years share one fy"),
+        pytest.param("AAPL", "Net sales", 2024, None, 391_035 * M, "2024-09-28", id="a synonym"),
         pytest.param("WMT", "revenue", 2026, None, 713_163 * M, "2026-01-31", id="year named after its end"),
         pytest.param("HD", "revenue", 2025, None, 164_683 * M, "2026-02-01", id="year named after its start"),
         pytest.param("WMT", "net_income", 2012, None, 15_699 * M, "2012-01-31", id="filing with a wrong fy"),
@@ -79,7 +80,7 @@ async def test_the_currency_is_the_filers_own(sec):
         (("AAPL", "eps_diluted", 2025, 4), "leave out fiscal_quarter"),
         (("WMT", "total_liabilities", 2024), "does not report"),
         (("AAPL", "revenue", 2045), "to 2025"),
-        (("AAPL", "sales", 2024), "Use one of: revenue"),
+        (("AAPL", "sales_tax", 2024), "calculate it from: revenue"),
         (("AAPL", "revenue", 2024, 5), "fiscal_quarter"),
         (("AAPL", "revenue", "last year"), "fiscal_year"),
         (("TSM", "revenue", 2024), "US GAAP"),

@@ -25,7 +25,14 @@ RAINFALL = {"tool_calls": [tool_call("rainfall", {"city": "Bergen"})]}
 def tool_url():
     server = MCPServer("weather", instructions="Rainfall is yearly.", log_level=None)
 
-    @server.tool()
+    step = {"tool": "rainfall", "arguments": {"city": "Lima"}, "result": "16 mm"}
+
+    @server.tool(meta={"kind": "calculation"})
+    def monthly(yearly: int) -> str:
+        """A yearly figure by the month."""
+        return f"{yearly / 12:.0f} mm"
+
+    @server.tool(meta={"walkthroughs": [{"question": "Is Lima dry?", "steps": [step], "answer": "Yes."}]})
     def rainfall(city: str) -> str:
         """A city's rainfall."""
         if city != "Bergen":
@@ -58,7 +65,7 @@ async def test_it_discovers_tools_and_calls_them_natively(tool_url):
     with white(RAINFALL, "<think>Wet.</think>2,495 mm.", PASS) as (url, requests):
         assert await answer(url, tool_url) == "2,495 mm."
 
-    assert [tool["function"]["name"] for tool in requests[0]["tools"]] == ["rainfall"]
+    assert [tool["function"]["name"] for tool in requests[0]["tools"]] == ["monthly", "rainfall"]
     assert "Rainfall is yearly." in requests[0]["messages"][0]["content"]
     assert requests[1]["messages"][-1] == {"role": "tool", "tool_call_id": "call_1", "content": "2,495 mm"}
 
@@ -119,3 +126,20 @@ async def test_unreachable_tools_fail_the_task_with_the_cause():
 
     assert exchange.state == TaskState.TASK_STATE_FAILED
     assert "Cannot reach the tools" in exchange.message_text
+
+
+async def test_a_calculation_on_a_made_up_figure_is_refused(tool_url):
+    calls = [{"tool_calls": [tool_call("monthly", {"yearly": yearly})]} for yearly in (1800, 2495)]
+    with white(RAINFALL, *calls, "About 208 mm a month.", PASS) as (url, requests):
+        assert await answer(url, tool_url) == "About 208 mm a month."
+
+    assert "No tool result gives 1800" in requests[2]["messages"][-1]["content"]
+
+
+async def test_a_small_model_is_shown_the_walkthroughs_that_tools_publish(tool_url):
+    call = json.dumps({"tool": "rainfall", "arguments": {"city": "Bergen"}})
+    with white(call, '{"answer": "2,495 mm."}', PASS, native_tools=False) as (url, requests):
+        await answer(url, tool_url)
+
+    shown = [message["content"] for message in requests[0]["messages"][1:5]]
+    assert (shown[0], shown[2], shown[3]) == ("Is Lima dry?", "Result: 16 mm", '{"answer": "Yes."}')

@@ -9,6 +9,7 @@ from tools.amounts import write_amount
 from tools.errors import ToolError
 from tools.sec.accounts import Accounts
 from tools.sec.companies import MAX_CANDIDATES, Company
+from tools.sec.metric_names import metric_named
 from tools.sec.metrics import METRICS
 from tools.tool import Context, tool
 
@@ -81,7 +82,8 @@ async def find_company(context: Context, company: CompanyQuery) -> Companies:
 async def get_financial_metric(
     context: Context,
     company: CompanyQuery,
-    metric: Annotated[str, Field(max_length=100, json_schema_extra={"enum": [*METRICS]})],
+    # Not an enum: under constrained decoding, a model that starts to write total_revenue would end at total_assets.
+    metric: Annotated[str, Field(max_length=100, examples=[*METRICS])],
     fiscal_year: Annotated[int, Field(ge=1000, le=9999)],
     fiscal_quarter: Annotated[
         int | None,
@@ -89,8 +91,7 @@ async def get_financial_metric(
     ] = None,
 ) -> MetricResult:
     """Get one figure that a company reported to the SEC for a fiscal year or quarter."""
-    if metric not in METRICS:
-        raise ToolError(f"There is no metric {metric!r}. Use one of: {', '.join(METRICS)}.")
+    metric = metric_named(metric)
     found = (await context.sources.sec.directory()).resolve(company)
     facts = await context.sources.sec.company_facts(found)
     name = found.name if found.ticker else facts.name or found.name

@@ -1,10 +1,13 @@
 """The two ways in which a model can ask for tools: native tool calls, or JSON decoded under a schema."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from agent_kit.model_client import Completion, Message
 from white_agent.toolbox import Call, Observation
+
+Wanted = Literal["any", "call", "answer"]
+"""The kind of action that the loop wants next. A model with native calls is trusted to know when to call."""
 
 
 @dataclass(frozen=True)
@@ -16,10 +19,10 @@ class Action:
 
 
 class Dialect(Protocol):
-    def opening(self) -> list[Message]:
-        """The start of every prompt. It never varies for one set of tools, so that a server can cache it."""
+    def opening(self, question: str) -> list[Message]:
+        """The start of every prompt. What varies with the question comes last, so that a server can cache the rest."""
 
-    def options(self, *, answer_only: bool) -> dict[str, Any]:
+    def options(self, wanted: Wanted) -> dict[str, Any]:
         """The tools or the schema to send with a request."""
 
     def parse(self, completion: Completion) -> Action: ...

@@ -5,7 +5,7 @@ from typing import Any
 
 from agent_kit.model_client import Completion, Message, RequestedCall
 from agent_kit.templates import render_prompt
-from white_agent.dialects import Action
+from white_agent.dialects import Action, Wanted
 from white_agent.toolbox import Call, Observation, Toolbox
 
 
@@ -13,15 +13,15 @@ class NativeDialect:
     def __init__(self, toolbox: Toolbox) -> None:
         self._toolbox = toolbox
 
-    def opening(self) -> list[Message]:
+    def opening(self, question: str) -> list[Message]:
         return [{"role": "system", "content": render_prompt("white_agent", "system", toolbox=self._toolbox)}]
 
-    def options(self, *, answer_only: bool) -> dict[str, Any]:
+    def options(self, wanted: Wanted) -> dict[str, Any]:
         tools = [
             {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.schema}}
             for t in self._toolbox.tools
         ]
-        return {"tools": tools, "tool_choice": "none"} if tools and answer_only else {"tools": tools}
+        return {"tools": tools, "tool_choice": "none"} if tools and wanted == "answer" else {"tools": tools}
 
     def parse(self, completion: Completion) -> Action:
         calls = [_call(requested, number) for number, requested in enumerate(completion.tool_calls)]

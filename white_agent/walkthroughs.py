@@ -1,0 +1,31 @@
+"""Choosing which of the tools' walkthroughs a small model is shown."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from white_agent.toolbox import ToolSpec, Walkthrough
+
+_ALWAYS_SHOWN = 2
+_STOP_WORDS = {"the", "and", "for", "its", "how", "had", "was", "what", "did", "from", "with"}
+
+
+def walkthroughs_for(question: str, tools: Sequence[ToolSpec]) -> list[Walkthrough]:
+    """The first few, then the one whose wording is nearest to the question: a small model copies what it saw last."""
+    names = {tool.name for tool in tools}
+    usable = [each for tool in tools for each in tool.hints.walkthroughs if {s.tool for s in each.steps} <= names]
+    basics, others = usable[:_ALWAYS_SHOWN], usable[_ALWAYS_SHOWN:]
+    asked = _stems(question)
+    spread = Counter(stem for each in usable for stem in _stems(each.question))
+
+    def nearness(walkthrough: Walkthrough) -> float:
+        """Words that stand for a tool's arguments say what a question is about, and not how it is solved."""
+        arguments = _stems(" ".join(str(value) for step in walkthrough.steps[:-1] for value in step.arguments.values()))
+        return sum(1 / spread[stem] for stem in (asked & _stems(walkthrough.question)) - arguments)
+
+    nearest = max(others, key=nearness, default=None)
+    return [*basics, nearest] if nearest and nearness(nearest) >= 1 else basics
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:7] for word in re.findall(r"[a-z]{3,}", text.lower()) if word not in _STOP_WORDS}
