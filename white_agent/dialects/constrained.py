@@ -10,7 +10,6 @@ from white_agent.schemas import closed_object, nestable
 from white_agent.toolbox import Call, Observation, Toolbox, ToolSpec
 from white_agent.walkthroughs import walkthroughs_for
 
-
 _ANSWER = closed_object(answer={"type": "string"})
 
 
