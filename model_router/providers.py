@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import warnings
 from typing import Any
 
 _COMMON = {
@@ -18,6 +19,7 @@ def litellm() -> Any:
     os.environ.update(
         LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True", LITELLM_MODE="PRODUCTION"
     )
+    warnings.filterwarnings("ignore", ".*using the `ReadOnly` qualifier")  # pydantic, on LiteLLM's own types
     import litellm as module
 
     vars(module).update(telemetry=False, suppress_debug_info=True, disable_hf_tokenizer_download=True)

@@ -1,5 +1,6 @@
 """The back end for a role's choice of model."""
 
+import os
 from urllib.parse import urlsplit
 
 from agent_kit.model_client import Role
@@ -20,8 +21,7 @@ def connect(choice: Choice, role: Role, settings: Settings) -> Backend:
         url = choice.base_url if isinstance(choice, Running) else _server_url(choice, role, settings)
         failures = Failures(choice.name, _host(url), "that the server needs no key", settings.redact)
         return LlamaBackend(choice.name, url, None, failures)
-    host = _host(choice.base_url) if choice.base_url else _HOSTS.get(choice.provider or "", choice.provider or "")
-    failures = Failures(choice.name, host, _key_variable(choice, role, settings), settings.redact)
+    failures = Failures(choice.name, _provider_host(choice), _key_variable(choice, role, settings), settings.redact)
     if choice.base_url and not choice.provider:
         return CompatibleBackend(choice.name, choice.base_url, choice.key, failures)
     return HostedBackend(choice, failures)
@@ -34,6 +34,14 @@ def _server_url(choice: Choice, role: Role, settings: Settings) -> str:
     if role == "judge" and choice != choose(settings, "white"):
         return http_url("127.0.0.1", DEFAULT_PORTS["model"] + 1)
     return settings.white_server_url or http_url("127.0.0.1", DEFAULT_PORTS["model"])
+
+
+def _provider_host(choice: Hosted) -> str:
+    """LiteLLM follows variables such as OPENAI_BASE_URL, so they decide who receives the prompts."""
+    provider = choice.provider or ""
+    moved = os.environ.get(f"{provider.upper()}_BASE_URL") or os.environ.get(f"{provider.upper()}_API_BASE")
+    url = choice.base_url or moved
+    return _host(url) if url else _HOSTS.get(provider, provider)
 
 
 def _host(url: str) -> str:

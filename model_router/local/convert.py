@@ -46,7 +46,7 @@ def convert(repository: Repository, files: list[str], quant: str | None, target:
     with progress(f"Converting {repository.name} to GGUF at {quant}, once") as report:
         for done, (name, stored) in enumerate(tensors, 1):
             if renamed := names.get_name(name, try_suffixes=(".weight", ".bias")):
-                _add_tensor(writer, renamed, stored, config, _Type[quant])
+                _add_tensor(writer, renamed, stored, config, gguf.GGMLQuantizationType[quant])
             report(done, len(tensors))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()

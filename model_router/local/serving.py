@@ -33,6 +33,8 @@ def serve(settings: Settings, role: Role, host: str, port: int) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # unwinding stops a build's compilers
     model = prepare(choice, settings)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    # OpenMP's threads otherwise spin for so long that speed collapses when another process wants a core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     context = min(settings.llm_context_size, model.trained_context)
     if ensure_engine() == "llama-server":
         _become_llama_server(model, context, host, port)
@@ -78,9 +80,7 @@ def _offload(model: LocalModel, context: int, free: int, engine: str, fix: str) 
     """How many layers fit in `free` bytes of GPU memory, which the user is told."""
     needed = model.path.stat().st_size + context * _SLOT_BYTES_PER_TOKEN
     layers = max(0, min(model.layers, model.layers * (free - 2**30) // needed))
-    say(
-        f"Serving {model.name} with {engine} on {cores()} threads; {layers} of {model.layers} layers offloaded to GPU."
-    )
+    say(f"Serving {model.name} with {engine} on {cores()} threads; {layers} of {model.layers} layers offloaded to GPU.")
     if not free and nvidia_memory():
         say(f"Warning: the NVIDIA GPU will sit idle, because this {engine} cannot use it. {fix}")
     elif free and layers < model.layers:
