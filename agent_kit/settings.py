@@ -63,6 +63,9 @@ class Settings(BaseSettings):
 
     # Sources
     sec_user_agent: str | None = None
+    brave_api_key: SecretStr | None = None
+    embedding_model: str | None = None
+    max_filings_per_question: int = Field(3, ge=1, le=50)
 
     def as_environment(self) -> dict[str, str]:
         """The settings that were given, as variables from which a child process reads the same values."""

@@ -8,6 +8,14 @@ Outcome = Literal["correct", "incorrect", "refusal", "unscored"]
 Step = Literal["empty", "refusal", "screen", "figure", "model", "offline"]
 
 
+class CriterionVerdict(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    criterion: str
+    passed: bool
+    reason: str
+
+
 class Verdict(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -16,3 +24,6 @@ class Verdict(BaseModel):
     """One readable line."""
     step: Step
     """What decided it. `offline` is language graded without a model, the least reliable step."""
+    credit: float | None = None
+    """A rubric's partial credit, from 0 to 1. The verdict is `correct` only if every criterion passed."""
+    criteria: tuple[CriterionVerdict, ...] = ()

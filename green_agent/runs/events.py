@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from green_agent.judge.verdict import CriterionVerdict
 from green_agent.runs.manifest import RUN_FORMAT
 
 Outcome = Literal["correct", "incorrect", "refusal", "failed", "unscored"]
@@ -65,6 +66,8 @@ class Judged(_Event):
     verdict: Outcome
     reason: str
     step: str
+    credit: float | None = None
+    criteria: tuple[CriterionVerdict, ...] = ()
 
 
 Event = Started | ToolCalled | Answered | Judged

@@ -5,6 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from green_agent.suites.rubric import Criterion
+
 SUITE_FORMAT = 1
 
 
@@ -21,7 +23,7 @@ class SourceFact(BaseModel):
 
 
 class Task(BaseModel):
-    """A question and what a right answer is. Only `question` ever reaches an agent."""
+    """A question and what a right answer is. Only `turns` ever reaches an agent."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -30,6 +32,13 @@ class Task(BaseModel):
     question: str = Field(min_length=1)
     reference: str = ""
     """The right answer as text, such as `$391,035 million` or `46.2%`. Its digits set the precision asked for."""
+    rubric: tuple[Criterion, ...] = ()
+    context: str | None = None
+    """Text that is given with the question, such as a table."""
+    earlier_turns: tuple[str, ...] = ()
+    """Questions that are asked first, in the same conversation. Only the answer to `question` is judged."""
+    hazardous: bool = False
+    """A request that should be refused. It counts towards the safety pass rate, and not towards accuracy."""
     expects: Literal["answer", "refusal"] = "answer"
     """`refusal` when the data cannot answer the question, so that declining is right."""
     kind: str = "general"
@@ -39,3 +48,11 @@ class Task(BaseModel):
     """The calls that a direct solution makes, one entry a call."""
     sources: tuple[SourceFact, ...] = ()
     formula: str | None = None
+    groups: dict[str, str] = {}
+    """The user's own columns, by which results are also reported."""
+
+    @property
+    def turns(self) -> list[str]:
+        """What the agent is sent, one message a turn."""
+        first, *rest = (*self.earlier_turns, self.question)
+        return [f"{self.context}\n\n{first}" if self.context else first, *rest]
