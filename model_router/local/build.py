@@ -32,7 +32,7 @@ def requirement() -> str:
         lock = (ROOT / "requirements.txt").read_text(encoding="utf-8")
         if locked := re.search(r"^llama[-_]cpp[-_]python(?:\[\w+\])?==([\w.]+)", lock, re.MULTILINE):
             return f"llama-cpp-python=={locked[1]}"
-    return "llama-cpp-python>=0.3.16"
+    return "llama-cpp-python>=0.3.38"
 
 
 def install_command() -> str:
