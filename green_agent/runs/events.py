@@ -45,6 +45,9 @@ class ToolCalled(_Event):
     result: Any = None
     result_sha256: str | None = None
     """Set in place of `result` when that is large and is stored in `blobs/`."""
+    text: str | None = None
+    """What the agent's model read."""
+    text_sha256: str | None = None
     error: str | None = None
     source_down: bool = False
     seconds: float = 0
@@ -59,6 +62,12 @@ class Answered(_Event):
     seconds: float
     self_reported: dict[str, Any] = {}
     """What the agent says about its own steps. It never affects the verdict."""
+    tools_observable: bool = True
+    """False when the agent may have used tools of its own, so that a figure with no trace proves nothing."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    """In US dollars."""
 
 
 class Judged(_Event):
@@ -68,6 +77,8 @@ class Judged(_Event):
     step: str
     credit: float | None = None
     criteria: tuple[CriterionVerdict, ...] = ()
+    judge: str | None = None
+    """Who gave a verdict in a regrade. Any other verdict is from the manifest's judges."""
 
 
 Event = Started | ToolCalled | Answered | Judged

@@ -50,13 +50,14 @@ class LogWriter:
             raise ServiceError(f"Cannot write the run log in {self._folder}: {error.strerror}.") from None
 
     def _with_small_result(self, event: ToolCalled) -> ToolCalled:
-        content = to_json(event.result)
-        if len(content) <= INLINE_RESULT_BYTES:
-            return event
-        digest = hashlib.sha256(content).hexdigest()
-        if not (path := _blob_path(self._folder, digest)).exists():
-            write_atomically(path, content)
-        return event.model_copy(update={"result": None, "result_sha256": digest})
+        for field in ("result", "text"):
+            content = to_json(getattr(event, field))
+            if len(content) > INLINE_RESULT_BYTES:
+                digest = hashlib.sha256(content).hexdigest()
+                if not (path := _blob_path(self._folder, digest)).exists():
+                    write_atomically(path, content)
+                event = event.model_copy(update={field: None, f"{field}_sha256": digest})
+        return event
 
     def _drop_torn_line(self) -> None:
         end = self._file.seek(0, os.SEEK_END)
@@ -95,7 +96,20 @@ class LogReader:
 
 def result_of(call: ToolCalled, folder: Path) -> Any:
     """A tool call's result, wherever it is stored."""
-    return from_json(_blob_path(folder, call.result_sha256).read_bytes()) if call.result_sha256 else call.result
+    return _read_blob(folder, call.result_sha256) if call.result_sha256 else call.result
+
+
+def text_of(call: ToolCalled, folder: Path) -> str:
+    """What the agent's model read of a tool call, wherever it is stored."""
+    return str(_read_blob(folder, call.text_sha256)) if call.text_sha256 else call.text or ""
+
+
+def _read_blob(folder: Path, digest: str) -> Any:
+    path = _blob_path(folder, digest)
+    try:
+        return from_json(path.read_bytes())
+    except (OSError, ValueError):
+        raise InputError(f"{path} is missing or damaged. Copy a run's folder whole, with blobs/.") from None
 
 
 def _blob_path(folder: Path, digest: str) -> Path:
