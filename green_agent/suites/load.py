@@ -11,13 +11,14 @@ from pydantic import ValidationError
 
 from agent_kit.errors import InputError
 from agent_kit.paths import shipped
+from green_agent.suites.reading import Reading
 from green_agent.suites.task import SUITE_FORMAT, Task
 
 NAMED_SUITES = {"starter": ("data", "starter", "suite.jsonl")}
 MAX_SUITE_BYTES = 256 * 1024 * 1024
 
 
-def load_suite(dataset: str) -> list[Task]:
+def load_suite(dataset: str, reading: Reading = Reading()) -> list[Task]:
     """The tasks of a named suite or of a file, in order."""
     path = shipped(*NAMED_SUITES[dataset]) if dataset in NAMED_SUITES else Path(dataset).expanduser()
     text = _read(path)
