@@ -1,0 +1,65 @@
+"""Texts as unit vectors: on onnxruntime, or on sentence-transformers where the `gpu` extra is installed."""
+
+import functools
+import threading
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Protocol
+
+from agent_kit.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+_DEFAULT_NAMES = (None, DEFAULT_MODEL, "all-MiniLM-L6-v2", "Xenova/all-MiniLM-L6-v2")
+_loading = threading.Lock()
+
+
+class Embedder(Protocol):
+    name: str
+
+    def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        """One unit vector a text. It blocks, so call it off the event loop."""
+
+
+class Reranker(Protocol):
+    name: str
+
+    def score(self, query: str, texts: Sequence[str]) -> list[float]:
+        """How well each text answers the query; higher is better."""
+
+
+def load_embedder(model: str | None = None) -> Embedder:
+    """The embedder that `EMBEDDING_MODEL` names, loaded once. Raises ServiceError if it cannot be fetched."""
+    with _loading:
+        return _embedder(DEFAULT_MODEL if model in _DEFAULT_NAMES else model)
+
+
+def load_reranker() -> Reranker | None:
+    """The reranker of the `gpu` extra, loaded once; None without that extra."""
+    with _loading:
+        return _reranker()
+
+
+@functools.cache
+def _embedder(model: str) -> Embedder:
+    if find_spec("sentence_transformers"):
+        from agent_kit.embedder.gpu import TransformerEmbedder
+
+        return TransformerEmbedder(model)
+    if model != DEFAULT_MODEL:
+        raise InputError(f"EMBEDDING_MODEL={model} needs the gpu extra. Run pip install 'tieout[gpu]', or unset it.")
+    from agent_kit.embedder.onnx import OnnxEmbedder
+
+    return OnnxEmbedder()
+
+
+@functools.cache
+def _reranker() -> Reranker | None:
+    if not find_spec("sentence_transformers"):
+        return None
+    from agent_kit.embedder.gpu import CrossEncoderReranker
+
+    return CrossEncoderReranker()

@@ -1,0 +1,1 @@
+"""Reading and searching the documents that companies file with the SEC."""
