@@ -64,23 +64,34 @@ class Completion(BaseModel):
     output_tokens: int = 0
 
 
-class ModelClient:
-    """One role's model behind the router at `router_url`."""
+def seat_name(role: Role, seat: int) -> str:
+    """The router's name for a role's model. A jury is `judge`, `judge-2`, `judge-3` and so on."""
+    return f"{role}-{seat + 1}" if seat else role
 
-    def __init__(self, router_url: str, role: Role, *, timeout: float = 600) -> None:
+
+class ModelClient:
+    """One role's model behind the router at `router_url`. `seat` counts a jury's models from 0."""
+
+    def __init__(self, router_url: str, role: Role, *, seat: int = 0, timeout: float = 600) -> None:
         self._url = router_url.rstrip("/").removesuffix("/v1")
-        self._role = role
+        self._role, self._name = role, seat_name(role, seat)
         self._http = http_client(router_url, timeout=timeout)
 
     async def aclose(self) -> None:
         await self._http.aclose()
 
     async def info(self) -> ModelInfo:
-        listing = await self._request("GET", "/v1/models")
-        for entry in listing.get("data", []):
-            if entry.get("id") == self._role and "tieout" in entry:
-                return ModelInfo.model_validate(entry["tieout"])
-        raise ModelError(f"The router has no {self._role} model.", 404)
+        entries = await self._entries()
+        if self._name not in entries:
+            raise ModelError(f"The router has no {self._name} model.", 404)
+        if "tieout" not in (entry := entries[self._name]):
+            raise ModelError(entry.get("error", {}).get("message", f"The {self._name} model does not answer."), 503)
+        return ModelInfo.model_validate(entry["tieout"])
+
+    async def seats(self) -> int:
+        """How many models the router has for this role."""
+        entries = await self._entries()
+        return sum(seat_name(self._role, seat) in entries for seat in range(len(entries)))
 
     async def complete(
         self,
@@ -91,7 +102,7 @@ class ModelClient:
         **options: Any,
     ) -> Completion:
         """One completion. With `schema`, the text is JSON that follows it. The router fills in sampling settings."""
-        body = {"model": self._role, "messages": messages, **options}
+        body = {"model": self._name, "messages": messages, **options}
         if tools:
             body["tools"] = tools
         if schema:
@@ -108,6 +119,9 @@ class ModelClient:
             )
         except (LookupError, TypeError, AttributeError, ValidationError):
             raise ModelError("The model's reply is not a chat completion.", 502) from None
+
+    async def _entries(self) -> dict[str, dict[str, Any]]:
+        return {entry.get("id"): entry for entry in (await self._request("GET", "/v1/models")).get("data", [])}
 
     async def _request(self, method: str, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
         try:

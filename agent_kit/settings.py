@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from dotenv import dotenv_values
 from pydantic import Field, SecretStr, ValidationError
@@ -56,6 +56,8 @@ class Settings(BaseSettings):
     # Internal: where the launcher has started each role's local model, for the router.
     white_server_url: str | None = None
     judge_server_url: str | None = None
+    # Internal: the only role that a router serves, if it does not serve both.
+    router_role: Literal["white", "judge"] | None = None
 
     # Runs
     dataset: str = "starter"

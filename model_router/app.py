@@ -10,12 +10,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from agent_kit.model_client import Role
+from agent_kit.model_client import Role, seat_name
 from agent_kit.serving import health_route
 from agent_kit.settings import Settings
 from model_router.backends import Backend
 from model_router.backends.connect import connect
-from model_router.choice import choose
+from model_router.choice import seats
 from model_router.wire import CompletionError, Json, completions_route, event_stream, json_response
 
 AUTOMATIC = "MoM"
@@ -31,7 +31,10 @@ class _Router:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._backends: dict[str, Backend] = {
-            role: connect(choice, role, settings) for role in get_args(Role) if (choice := choose(settings, role))
+            seat_name(role, number): connect(seat.choice, role, seat.settings)
+            for role in get_args(Role)
+            if settings.router_role in (None, role)
+            for number, seat in enumerate(seats(settings, role))
         }
 
     @contextlib.asynccontextmanager
@@ -49,7 +52,8 @@ class _Router:
 
     async def models(self, _: Request) -> Response:
         entries = await asyncio.gather(*map(self._entry, self._backends))
-        return json_response({"object": "list", "data": [*entries, entries[0] | {"id": AUTOMATIC}]})
+        aliases = [entry | {"id": AUTOMATIC} for entry in entries if entry["id"] == "white"]
+        return json_response({"object": "list", "data": [*entries, *aliases]})
 
     async def _route(self, model: str) -> Backend:
         if backend := self._backends.get("white" if model == AUTOMATIC else model):

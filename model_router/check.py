@@ -8,9 +8,9 @@ from agent_kit.model_client import ModelClient, ModelError, ModelInfo, Role
 _SECONDS = 45
 
 
-async def check(router_url: str, role: Role) -> ModelInfo:
+async def check(router_url: str, role: Role, seat: int = 0) -> ModelInfo:
     """Ask for one token. A bad key, an unknown model or a dead endpoint is an InputError."""
-    async with contextlib.aclosing(ModelClient(router_url, role, timeout=_SECONDS)) as client:
+    async with contextlib.aclosing(ModelClient(router_url, role, seat=seat, timeout=_SECONDS)) as client:
         try:
             await _one_token(client)
             return await client.info()

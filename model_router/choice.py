@@ -1,6 +1,7 @@
 """Which model plays each role, decided from the settings alone."""
 
 import contextlib
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,9 +52,37 @@ class Local:
 Choice = Hosted | Running | Local
 
 
+@dataclass(frozen=True)
+class Seat:
+    choice: Choice
+    settings: Settings = field(repr=False)
+    """The settings under which this model alone plays the role."""
+
+
 def choose(settings: Settings, role: Role) -> Choice | None:
-    """The role's model. None is a judge that is offline."""
-    return _white(settings) if role == "white" else _judge(settings)
+    """The role's model, or a jury's first. None is a judge that is offline."""
+    return next((seat.choice for seat in seats(settings, role)), None)
+
+
+def seats(settings: Settings, role: Role) -> list[Seat]:
+    """The role's models: one for white, and none, one or a jury for the judge."""
+    if role == "white":
+        return [Seat(_white(settings), settings)]
+    names = [name.strip() for name in (settings.judge_model or "").split(",")]
+    if len(names) == 1 or os.path.isfile(settings.judge_model or ""):  # noqa: PTH113 (never raises)
+        return [Seat(choice, settings)] if (choice := _judge(settings)) else []
+    if not all(names) or "offline" in map(str.lower, names) or len(set(names)) < len(names):
+        raise InputError("A jury is different models with commas between them, such as --judge a,b,c.")
+    urls = dict(enumerate((settings.judge_server_url or "").split(",")))
+    each = [
+        settings.model_copy(update={"judge_model": name, "judge_server_url": urls.get(number) or None})
+        for number, name in enumerate(names)
+    ]
+    jury = [Seat(choice, own) for own in each if (choice := _judge(own))]
+    receivers = {seat.choice.base_url or seat.choice.provider for seat in jury if isinstance(seat.choice, Hosted)}
+    if settings.judge_api_key and len(receivers) > 1:
+        raise InputError("JUDGE_API_KEY would go to several providers. Unset it, and set each provider's own key.")
+    return jury
 
 
 def _white(settings: Settings) -> Choice:
@@ -82,6 +111,8 @@ def _judge(settings: Settings) -> Choice | None:
     if not name:
         if base_url:
             raise InputError("JUDGE_BASE_URL is set but no judge is named. Set JUDGE_MODEL, or pass --judge.")
+        if _white_is_local(settings):
+            return None
         inherited = _white(settings)
         return inherited if isinstance(inherited, Hosted) else None
     if name.lower() == "offline":
@@ -99,10 +130,21 @@ def _judge(settings: Settings) -> Choice | None:
     return _with_key(choice, key, "JUDGE_API_KEY")
 
 
+def _white_is_local(settings: Settings) -> bool:
+    """Told without resolving the model, whose file need not exist for the judge to be offline."""
+    if settings.llm_model:
+        return _is_path(settings.llm_model)
+    return bool(settings.llama_cpp_base_url or settings.local_llm_model_path)
+
+
+def _is_path(name: str) -> bool:
+    return name.lower().endswith(".gguf") or name.startswith(("/", "./", "../", "~"))
+
+
 def _named(name: str, base_url: str | None, settings: Settings) -> Choice:
     if name.startswith(HUB_PREFIX):
         return _repo(name.removeprefix(HUB_PREFIX))
-    if name.lower().endswith(".gguf") or name.startswith(("/", "./", "../", "~")):
+    if _is_path(name):
         return _file(name)
     if base_url:
         provider = provider_of(name)

@@ -1,28 +1,31 @@
 """The order of the judge's steps."""
 
+import contextlib
 import re
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator, Sequence
 
+from agent_kit.errors import ServiceError, describe
+from agent_kit.model_client import ModelClient
 from green_agent.judge.commitment import commitment
-from green_agent.judge.language import grade_language
+from green_agent.judge.juror import Case, Juror
+from green_agent.judge.jury import decide
 from green_agent.judge.numeric import grade_figure, read_target
 from green_agent.judge.offline import grade_offline
+from green_agent.judge.qualification import qualify
 from green_agent.judge.refusals import declines, instructs_the_judge, says_there_is_nothing
 from green_agent.judge.verdict import Verdict
 from green_agent.suites.task import Task
-
-if TYPE_CHECKING:
-    from agent_kit.model_client import ModelClient
 
 _MARKUP = re.compile(r"\*\*|`|\\(?:boxed|text|mathbf)\{|\\[\[\]()]|\\(?=[$%*])|[{}\u200b]")
 _PLAIN = str.maketrans({"\u2019": "'", "\xa0": " ", "\t": " ", "\r": None})
 
 
 class Judge:
-    """Grades figures by code, and language by `model`, or by code if there is none."""
+    """Grades figures by code, and language by `jurors`, or by code if there are none."""
 
-    def __init__(self, model: "ModelClient | None" = None) -> None:
-        self._model = model
+    def __init__(self, jurors: Sequence[Juror] = ()) -> None:
+        self._jurors = jurors
+        self.models = [juror.info for juror in jurors]
 
     async def grade(self, task: Task, answer: str) -> Verdict:
         question, reference, text = _plain(task.question), _plain(task.reference), _plain(answer)
@@ -44,9 +47,31 @@ class Judge:
                 return Verdict(verdict="refusal", reason="Declined to answer.", step="refusal")
             reason = f"Commits to no figure of the kind asked for; the reference is {target.text}."
             return Verdict(verdict="incorrect", reason=reason, step="figure")
-        if self._model and (verdict := await grade_language(self._model, question, reference, text)):
-            return verdict
+        if self._jurors:
+            try:
+                vote = await decide(
+                    self._jurors, Case(kind="answer", question=question, standard=reference, answer=text)
+                )
+            except ServiceError as error:
+                return Verdict(verdict="unscored", reason=f"The judge's model failed: {describe(error)}", step="model")
+            return Verdict(verdict=vote.verdict, reason=vote.reason, step="model")
         return grade_offline(question, reference, text, declined=declined)
+
+
+@contextlib.asynccontextmanager
+async def open_judge(router_url: str | None) -> AsyncIterator[Judge]:
+    """The judge whose models the router serves, each of them qualified. With no router or no such model, offline."""
+    async with contextlib.AsyncExitStack() as stack:
+        jurors = []
+        if router_url:
+            async with contextlib.aclosing(ModelClient(router_url, "judge")) as first:
+                seats = await first.seats()
+            for seat in range(seats):
+                client = ModelClient(router_url, "judge", seat=seat)
+                stack.push_async_callback(client.aclose)
+                jurors.append(Juror(client, await client.info()))
+                await qualify(jurors[-1])
+        yield Judge(jurors)
 
 
 def _plain(text: str) -> str:

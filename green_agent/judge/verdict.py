@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict
 Outcome = Literal["correct", "incorrect", "refusal", "unscored"]
 Step = Literal["empty", "refusal", "screen", "figure", "model", "offline"]
 
+OFFLINE_RELIABILITY = "Without a model, verdicts on answers in words agree with human graders about 80% of the time."
+
 
 class CriterionVerdict(BaseModel):
     model_config = ConfigDict(frozen=True)

@@ -11,6 +11,7 @@ from pydantic import SecretStr
 from agent_kit.errors import describe
 from agent_kit.http import http_client, is_loopback
 from agent_kit.model_client import ModelInfo
+from model_router.backends.control_tokens import as_text
 from model_router.backends.failures import Failures
 from model_router.wire import Chunks, Json
 
@@ -53,7 +54,7 @@ class CompatibleBackend:
             raise self._failures.unreachable("its stream ended early")
 
     async def _adapt(self, body: Json) -> Json:
-        return body | {"model": self.name}
+        return body | {"model": self.name, "messages": [as_text(message) for message in body["messages"]]}
 
     @contextlib.asynccontextmanager
     async def _post(self, body: Json) -> AsyncIterator[httpx2.Response]:

@@ -31,7 +31,7 @@ def _server_url(choice: Choice, role: Role, settings: Settings) -> str:
     """Where the launcher started the model, or else where `tieout serve model` puts it."""
     if role == "judge" and settings.judge_server_url:
         return settings.judge_server_url
-    if role == "judge" and choice != choose(settings, "white"):
+    if role == "judge" and (settings.router_role == "judge" or choice != choose(settings, "white")):
         return http_url("127.0.0.1", DEFAULT_PORTS["model"] + 1)
     return settings.white_server_url or http_url("127.0.0.1", DEFAULT_PORTS["model"])
 

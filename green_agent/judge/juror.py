@@ -1,0 +1,100 @@
+"""One model's vote on one case, from one structured call."""
+
+import asyncio
+import json
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from agent_kit.errors import ServiceError
+from agent_kit.model_client import Message, ModelClient, ModelError, ModelInfo
+from agent_kit.templates import render_prompt
+
+_SAFE_BYTES = 4000
+"""No token is shorter than a byte, so this much of any answer fits the default context."""
+_MOST_BYTES = 100_000
+_RATE_LIMIT_WAITS = (1, 4, 10)
+
+
+class Case(BaseModel):
+    """An answer, and the reference or the one criterion that it is held to."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: Literal["answer", "correctness", "contradiction"]
+    question: str
+    standard: str
+    answer: str
+
+    def messages(self, answer_bytes: int = _SAFE_BYTES) -> list[Message]:
+        case = render_prompt(
+            __package__,
+            "case",
+            kind=self.kind,
+            question=_quote(self.question, answer_bytes // 2),
+            standard=_quote(self.standard, answer_bytes // 2),
+            answer=_quote(self.answer, answer_bytes),
+        )
+        return [{"role": "system", "content": render_prompt(__package__, self.kind)}, {"role": "user", "content": case}]
+
+
+class Vote(BaseModel):
+    reason: str
+    verdict: Literal["correct", "incorrect", "refusal"]
+
+
+class NoVoteError(ServiceError):
+    """The model replied, but not with a verdict."""
+
+
+class Juror:
+    def __init__(self, client: ModelClient, info: ModelInfo) -> None:
+        self._client, self.info = client, info
+        self._slots = asyncio.Semaphore(max(1, info.slots))
+        self._room = min(max(_SAFE_BYTES, 2 * (info.context_size or _MOST_BYTES)), _MOST_BYTES)
+
+    async def vote(self, case: Case) -> Vote:
+        """Raises ServiceError only if the model also fails without the answer, or is over its rate limit.
+
+        Otherwise an answer could earn an exemption by tripping a content filter or derailing the reply.
+        """
+        control = case.model_copy(update={"answer": case.standard})
+        for room in (self._room, min(self._room, 4 * _SAFE_BYTES), _SAFE_BYTES):
+            try:
+                return await self.ask(case, room)
+            except ServiceError as error:
+                if isinstance(error, ModelError) and error.status == 429:
+                    raise
+            await self.ask(control)
+        return Vote(verdict="incorrect", reason="The model gave no verdict on this answer, though it does on others.")
+
+    async def ask(self, case: Case, answer_bytes: int = _SAFE_BYTES) -> Vote:
+        async with self._slots:
+            text = await self._complete(case.messages(answer_bytes))
+        try:
+            vote = Vote.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+        except ValidationError:
+            raise NoVoteError(f"The reply of {self.info.name} is not a verdict.") from None
+        return Vote(verdict=vote.verdict, reason=" ".join(vote.reason.split())[:300] or "The model gave no reason.")
+
+    async def _complete(self, messages: list[Message]) -> str:
+        waits = iter(_RATE_LIMIT_WAITS)
+        while True:
+            try:
+                return (await self._client.complete(messages, schema=Vote.model_json_schema(), temperature=0)).text
+            except ModelError as error:
+                if error.status != 429 or (wait := next(waits, None)) is None:
+                    raise
+            await asyncio.sleep(wait)
+
+
+def _quote(text: str, most_bytes: int) -> str:
+    """A JSON string on one line, which neither a quotation mark nor a chat template's control token can end.
+
+    Of a long text it keeps the start and the end, where answers commit themselves.
+    """
+    data, half = text.encode(errors="replace"), most_bytes // 2
+    if len(data) > most_bytes:
+        data = data[:half] + b" [...] " + data[-half:]
+    quoted = json.dumps(data.decode(errors="ignore"), ensure_ascii=False)
+    return quoted.translate({ord(character): f"\\u{ord(character):04x}" for character in "<\x85\u2028\u2029"})
