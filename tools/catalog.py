@@ -1,20 +1,28 @@
 """Every tool, and the one way in which any of them is called."""
 
+import json
 import logging
-import tomllib
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent_kit.errors import describe
 from tools.calculator import calculate
 from tools.clock import get_current_date
 from tools.errors import SourceDownError, ToolError
+from tools.profiles import PROFILES
 from tools.sec.tools import find_company, get_financial_metric
-from tools.tool import Context
+from tools.tool import Context, Tool
 
-TOOLS = {tool.name: tool for tool in (get_financial_metric, calculate, find_company, get_current_date)}
-INSTRUCTIONS = "Look up each reported figure, one call a figure, then calculate. If a figure is not available, say so."
-WALKTHROUGHS = tomllib.loads(Path(__file__).with_name("walkthroughs.toml").read_text(encoding="utf-8"))
+_STARTER_TOOLS = (get_financial_metric, calculate, find_company, get_current_date)
+TOOLS = {
+    tool.name: tool
+    for tool in (
+        *_STARTER_TOOLS,
+        # Each subpackage's tools:
+    )
+}
+MAX_TEXT_CHARACTERS = 32_000
+MAX_ERROR_CHARACTERS = 2_000
+MAX_RESULT_BYTES = 256 * 1024
 
 _log = logging.getLogger(__name__)
 
@@ -26,14 +34,47 @@ class Outcome(NamedTuple):
     source_down: bool = False
 
 
+def offered(context: Context) -> dict[str, Tool]:
+    """The tools that the profile allows and that can work on the sources."""
+    return {name: tool for name, tool in TOOLS.items() if _obstacle(context, tool) is None}
+
+
+def why_not_offered(context: Context, name: str) -> str | None:
+    obstacle = _obstacle(context, TOOLS[name]) if name in TOOLS else f"There is no tool {name[:100]!r}."
+    if obstacle is None:
+        return None
+    names = ", ".join(offered(context))
+    return f"{obstacle} Use one of: {names}." if names else f"{obstacle} Answer without tools."
+
+
 async def call_tool(context: Context, name: str, arguments: dict[str, Any]) -> Outcome:
-    if name not in TOOLS:
-        return Outcome(f"There is no tool {name[:100]!r}. Use one of: {', '.join(TOOLS)}.")
     try:
+        if refusal := why_not_offered(context, name):
+            raise ToolError(refusal)
         result = await TOOLS[name](context, arguments)
-        return Outcome(str(result), result.model_dump(mode="json"))
+        content = result.model_dump_json()
+        if len(content.encode()) > MAX_RESULT_BYTES:
+            raise ToolError(f"The result is over {MAX_RESULT_BYTES // 1024} KiB. Ask for less, or for one page.")
+        return Outcome(_cut(str(result), MAX_TEXT_CHARACTERS), json.loads(content))
     except ToolError as error:
-        return Outcome(str(error), source_down=isinstance(error, SourceDownError))
+        text = context.sources.settings.redact(_cut(str(error), MAX_ERROR_CHARACTERS))
+        return Outcome(text, source_down=isinstance(error, SourceDownError))
     except Exception as error:  # a bug of ours; arguments may have provoked it, so it excuses nothing
-        _log.error("The tool %s failed: %s", name, describe(error))
+        _log.error("The tool %s failed: %s", name, context.sources.settings.redact(describe(error)))
         return Outcome(f"The tool failed ({type(error).__name__}). Try other arguments.")
+
+
+def _obstacle(context: Context, tool: Tool) -> str | None:
+    if not PROFILES[context.profile].offers(tool.name):
+        return f"{tool.name} is not in the tool profile `{context.profile}`."
+    if context.sources.starter and tool not in _STARTER_TOOLS:
+        return f"{tool.name} needs more than the starter figures: set SEC_USER_AGENT, or give --snapshot."
+    if not tool.available(context.sources):
+        return f"{tool.name} cannot work here: its source needs a key or the network."
+    return None
+
+
+def _cut(text: str, limit: int) -> str:
+    if len(text) > limit:
+        text = f"{text[:limit]}\n[Cut at {limit:,} characters. Ask for less, or for one page.]"
+    return text.encode(errors="replace").decode()

@@ -17,4 +17,4 @@ class Today(BaseModel):
 @tool("clock", {"Which day is it?": {}})
 async def get_current_date(context: Context) -> Today:
     """Get today's date."""
-    return Today(today=context.as_of or date.today())
+    return Today(today=context.today)

@@ -7,3 +7,13 @@ class ToolError(Exception):
 
 class SourceDownError(ToolError):
     """An outside source is having an outage. This can excuse an attempt, so no argument may lead to it."""
+
+
+class SnapshotMissError(ToolError):
+    """The reply was never recorded, and its source may not be asked. The source itself may well have it."""
+
+    def __init__(self, url: str, why: str = "this run is offline") -> None:
+        super().__init__(
+            f"Snapshot miss: {url[:300]} was not recorded, and {why}. "
+            "Try another company, period or tool, or say that the data is not available."
+        )

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+import mcp_types as types
 from pydantic import BaseModel
 from pydantic_core import to_json
 
 from tools.catalog import Outcome, call_tool
+from tools.listing import INSTRUCTIONS, listing
 from tools.sources import Sources
 from tools.tool import Context
 
@@ -24,6 +26,8 @@ MAX_REPORTED_BRACKETS = 50
 class ToolCall(BaseModel):
     tool: str
     arguments: dict[str, Any]
+    text: str = ""
+    """What the model read."""
     result: dict[str, Any] | None = None
     error: str | None = None
     source_down: bool = False
@@ -37,17 +41,30 @@ class Grant:
     as_of: date | None
     max_calls: int
     on_call: Callable[[ToolCall], None]
+    profile: str = "full"
+    holds_fixed_url: bool = False
 
 
 class OpenGrant:
-    """Reports each call exactly once, and none after `close`."""
+    """An attempt's handle on the tools. It reports each call exactly once, and takes none after `close`."""
 
-    def __init__(self, grant: Grant) -> None:
+    instructions = INSTRUCTIONS
+
+    def __init__(self, grant: Grant, path: str) -> None:
+        self.path = path
+        self._context = Context(grant.sources, grant.as_of, grant.profile)
+        self._closed = False
         self._grant = grant
         self._calls = 0
         self._running: dict[int, tuple[str, dict[str, Any], float]] = {}
 
+    @property
+    def tools(self) -> list[types.Tool]:
+        return listing(self._context)
+
     async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
+        if self._closed:
+            return Outcome("The attempt has ended.")
         grant = self._grant
         self._calls += 1
         number = self._calls
@@ -58,12 +75,13 @@ class OpenGrant:
             if number > grant.max_calls:
                 outcome = Outcome(f"The budget of {grant.max_calls} tool calls is spent. Answer with what you have.")
             else:
-                outcome = await call_tool(Context(grant.sources, grant.as_of), name, arguments)
+                outcome = await call_tool(self._context, name, arguments)
             return outcome
         finally:
             self._report(number, outcome)
 
     def close(self) -> None:
+        self._closed = True
         for number in list(self._running):
             self._report(number, Outcome("The attempt ended before the call did."))
 
@@ -73,6 +91,7 @@ class OpenGrant:
             call = ToolCall(
                 tool=name[:100].encode(errors="replace").decode(),
                 arguments=_reportable(arguments),
+                text=outcome.text,
                 result=outcome.result,
                 error=outcome.text if outcome.result is None else None,
                 source_down=outcome.source_down,

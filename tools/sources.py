@@ -1,44 +1,92 @@
 """Where the tools get their data."""
 
-from dataclasses import dataclass
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from agent_kit.errors import InputError
 from agent_kit.paths import home, shipped
 from agent_kit.settings import Settings
 from tools.sec.client import SecClient
-from tools.sec.edgar import Edgar, SecSource
+from tools.sec.edgar import FACTS_FOLDER, Edgar
 from tools.sec.starter import StarterFigures
-from tools.snapshot import Snapshot
+from tools.snapshot import Replies, Snapshot
 
 STARTER = "starter"
-CACHE_SECONDS = 24 * 3600
+
+Shared = TypeVar("Shared")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sources:
-    sec: SecSource
+    settings: Settings
+    replies: Replies
+    sec: Edgar
     description: str
+    offline: bool
+    starter: bool = False
+    """True if there is nothing but the starter figures."""
+    _shared: dict[Callable[..., Any], Any] = field(default_factory=dict, init=False, repr=False)
+
+    def shared(self, factory: Callable[["Sources"], Shared]) -> Shared:
+        """One `factory(self)` for all calls, made at first use. If it has `aclose`, it is closed with the sources."""
+        if factory not in self._shared:
+            self._shared[factory] = factory(self)
+        return cast("Shared", self._shared[factory])
 
     async def aclose(self) -> None:
-        await self.sec.aclose()
+        async with contextlib.AsyncExitStack() as stack:
+            for part in (self.sec, *self._shared.values(), self.replies):
+                if hasattr(part, "aclose"):
+                    stack.push_async_callback(part.aclose)
 
 
-def open_sources(settings: Settings, snapshot: str | None, offline: bool) -> Sources:
-    """The named snapshot; else the live SEC, if it may be contacted; else the starter figures."""
-    user_agent = None if offline else settings.sec_user_agent
-    if snapshot == STARTER or (snapshot is None and not user_agent):
-        return Sources(StarterFigures(shipped("data", "starter", "figures.json").read_bytes()), "the starter figures")
-    if user_agent and not (user_agent.isascii() and user_agent.isprintable()):
-        raise InputError("SEC_USER_AGENT must be one line of ASCII, such as 'Company Name you@example.com'.")
+def open_sources(settings: Settings, snapshot: str | None, offline: bool, pins: Path | None = None) -> Sources:
+    """The named snapshot; else the live sources, or offline what is cached of them; else the starter figures.
+
+    `pins` is a folder that keeps, by hash, every reply that is used, and that is read before anything else.
+    """
+    pinned = Snapshot(pins, "pins") if pins else None
+    if snapshot == STARTER or (snapshot is None and not (_cache_has_figures() if offline else settings.sec_user_agent)):
+        replies = Replies([], offline=True)
+        return Sources(settings, replies, Edgar(replies, None, _starter()), "the starter figures", True, starter=True)
+    user_agent = None if offline else _user_agent(settings)
     if snapshot is None:
-        store, description = Snapshot(home() / "cache", CACHE_SECONDS), "live SEC EDGAR"
+        snapshots = [_cache()]
+        description = "cached replies, then the starter figures" if offline else "live SEC EDGAR"
     else:
-        folder = Path(snapshot).expanduser().absolute()
-        if not snapshot or not folder.is_dir():
-            raise InputError(f"The snapshot {snapshot} is not a folder. Give a folder, or `{STARTER}`.")
-        store, description = (
-            Snapshot(folder),
-            f"the snapshot {folder}" + (", then live SEC EDGAR" if user_agent else ""),
-        )
-    return Sources(Edgar(store, SecClient(user_agent.strip()) if user_agent else None), description)
+        recorded = _snapshot(snapshot)
+        snapshots = [recorded] if offline or recorded.writable else [recorded, _cache()]
+        description = f"the snapshot {recorded.folder}" + (", then live SEC EDGAR" if user_agent else "")
+    replies = Replies(snapshots, offline, pinned)
+    fallback = _starter() if offline and snapshot is None else None
+    sec = Edgar(replies, SecClient(user_agent) if user_agent else None, fallback)
+    return Sources(settings, replies, sec, description, offline)
+
+
+def _snapshot(name: str) -> Snapshot:
+    with contextlib.suppress(OSError, RuntimeError):  # too long a name, or an unknown user's home
+        if name and (folder := Path(name).expanduser().absolute()).is_dir():
+            return Snapshot(folder)
+    raise InputError(f"The snapshot {name} is not a folder. Give a folder, or `{STARTER}`.")
+
+
+def _cache() -> Snapshot:
+    return Snapshot(home() / "cache" / "replies", "cache")
+
+
+def _cache_has_figures() -> bool:
+    return bool(_cache().urls(FACTS_FOLDER))
+
+
+def _starter() -> StarterFigures:
+    return StarterFigures(shipped("data", "starter", "figures.json").read_bytes())
+
+
+def _user_agent(settings: Settings) -> str | None:
+    user_agent = (settings.sec_user_agent or "").strip()
+    if not (user_agent.isascii() and user_agent.isprintable()):
+        raise InputError("SEC_USER_AGENT must be one line of ASCII, such as 'Company Name you@example.com'.")
+    return user_agent or None

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
@@ -13,7 +13,8 @@ from tools.sources import Sources
 
 Kind = Literal["lookup", "data", "calculation", "clock"]
 Function = Callable[..., Awaitable[BaseModel]]
-_KEPT = ("type", "enum", "examples", "items", "description")
+Availability = Callable[[Sources], bool]
+_KEPT = ("type", "format", "enum", "examples", "items", "description")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,27 @@ class Context:
 
     sources: Sources
     as_of: date | None = None
+    profile: str = "full"
+
+    @property
+    def today(self) -> date:
+        return self.as_of or date.today()
+
+    def require_present(self, what: str) -> None:
+        """Refuse a date before today, for a tool that knows `what` only as it stands now."""
+        if self.today < date.today():
+            raise ToolError(
+                f"Today is {self.as_of}, and the source cannot give {what} as of that day: it keeps no history. "
+                "Use filings or historical prices, or say that the data is not available."
+            )
+
+
+class Resource(NamedTuple):
+    """A text that helps with a tool, published over MCP and named in the tool's metadata."""
+
+    uri: str
+    name: str
+    text: str
 
 
 class Tool:
@@ -31,11 +53,20 @@ class Tool:
     fields are for programs and whose `str` is for models.
     """
 
-    def __init__(self, function: Function, kind: Kind, examples: dict[str, dict[str, Any]]) -> None:
+    def __init__(
+        self,
+        function: Function,
+        kind: Kind,
+        examples: dict[str, dict[str, Any]],
+        available: Availability,
+        resources: tuple[Resource, ...],
+    ) -> None:
         self.name = function.__name__
         self.description = " ".join((function.__doc__ or "").split())
         self.kind = kind
         self.examples = examples
+        self.available = available
+        self.resources = resources
         self._function = function
         fields: dict[str, Any] = {
             parameter.name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
@@ -60,9 +91,14 @@ class Tool:
         return await self._function(context, **{name: getattr(checked, name) for name in known})
 
 
-def tool(kind: Kind, examples: dict[str, dict[str, Any]]) -> Callable[[Function], Tool]:
-    """`examples` maps questions to the arguments that answer them."""
-    return lambda function: Tool(function, kind, examples)
+def tool(
+    kind: Kind,
+    examples: dict[str, dict[str, Any]],
+    available: Availability = lambda _: True,
+    resources: tuple[Resource, ...] = (),
+) -> Callable[[Function], Tool]:
+    """`examples` maps questions to the arguments that answer them. The tool is listed only where `available`."""
+    return lambda function: Tool(function, kind, examples, available, resources)
 
 
 def _plain_schema(schema: dict[str, Any]) -> dict[str, Any]:

@@ -1,52 +1,129 @@
 """Requests to the SEC, within its rules of fair access."""
 
 import asyncio
+import contextlib
+import email.utils
 import time
+from urllib.parse import urlsplit
 
 import httpx2
 
 from agent_kit.errors import describe
 from agent_kit.http import http_client
-from tools.errors import SourceDownError
+from tools.errors import SourceDownError, ToolError
+from tools.sec.limiter import LIMITER, Limiter
+from tools.snapshot.store import MAX_REPLY_BYTES
 
-REQUESTS_PER_SECOND = 8  # the SEC allows 10
 BLOCK_SECONDS = 600  # how long the SEC blocks a client that went too fast; asking again extends it
+PATIENCE_SECONDS = 10
+REPLY_SECONDS = 60
+BACKOFF_SECONDS = (0.5, 2.0)
+PROBES = {
+    "www.sec.gov": "https://www.sec.gov/files/company_tickers.json",
+    "data.sec.gov": "https://data.sec.gov/submissions/CIK0000320193.json",
+    "efts.sec.gov": "https://efts.sec.gov/LATEST/search-index?q=revenue",
+}
+"""For each of the SEC's hosts, a request that works whenever the host does."""
+_LIMITED = "The SEC is limiting our requests. Try again later."
+
+
+class _FailureError(Exception):
+    def __init__(self, message: str, *, passing: bool) -> None:
+        super().__init__(message)
+        self.passing = passing
 
 
 class SecClient:
-    def __init__(self, user_agent: str) -> None:
-        self._http = http_client("https://www.sec.gov", timeout=20, headers={"User-Agent": user_agent})
-        self._next_turn = 0.0
-        self._blocked_until = 0.0
+    def __init__(
+        self,
+        user_agent: str,
+        limiter: Limiter = LIMITER,
+        backoff: tuple[float, ...] = BACKOFF_SECONDS,
+        transport: httpx2.AsyncBaseTransport | None = None,
+    ) -> None:
+        self._http = http_client(
+            "https://www.sec.gov", timeout=20, headers={"User-Agent": user_agent}, transport=transport
+        )
+        self._limiter = limiter
+        self._backoff = backoff
+        self._queue = asyncio.Lock()
 
     async def aclose(self) -> None:
         await self._http.aclose()
 
     async def get(self, url: str) -> bytes | None:
         """The reply's body, or None if the SEC has nothing at `url`."""
-        await self._wait_for_turn()
-        if time.monotonic() >= self._blocked_until:
-            response = await self._send(url)
-            if response.status_code == 200:
-                return response.content
-            if response.status_code == 404:
-                return None
-            if response.status_code == 403 and "Rate Threshold" not in response.text:
-                raise SourceDownError("The SEC refused us. Set SEC_USER_AGENT to 'Company Name you@example.com'.")
-            if response.status_code not in (403, 429):
-                raise SourceDownError(f"The SEC answered HTTP {response.status_code}. Try again later.")
-            wait = response.headers.get("Retry-After", "")
-            self._blocked_until = time.monotonic() + (int(wait) if wait.isdecimal() else BLOCK_SECONDS)
-        raise SourceDownError("The SEC is limiting our requests. Try again later.")
-
-    async def _send(self, url: str) -> httpx2.Response:
         try:
-            return await self._http.get(url)
-        except httpx2.HTTPError as error:
-            raise SourceDownError(f"The SEC does not answer ({describe(error)}). Try again later.") from None
+            return await self._persist(url)
+        except _FailureError as failure:
+            # An agent chooses the URL, and an odd one can earn any status. Only a fixed request proves an outage.
+            if await self._works(PROBES[urlsplit(url).netloc]):
+                raise ToolError("The SEC is up, but did not serve this request. Check the arguments.") from None
+            raise SourceDownError(str(failure)) from None
 
-    async def _wait_for_turn(self) -> None:
-        now = time.monotonic()
-        turn = max(now, self._next_turn)
-        self._next_turn = turn + 1 / REQUESTS_PER_SECOND
-        await asyncio.sleep(turn - now)
+    async def _works(self, probe: str) -> bool:
+        try:
+            await self._request(probe)
+        except _FailureError:
+            return False
+        return True
+
+    async def _persist(self, url: str) -> bytes | None:
+        for wait in self._backoff:
+            try:
+                return await self._request(url)
+            except _FailureError as failure:
+                if not failure.passing:
+                    raise
+                await asyncio.sleep(wait)
+        return await self._request(url)
+
+    async def _request(self, url: str) -> bytes | None:
+        async with self._queue:
+            if not await self._limiter.turn(PATIENCE_SECONDS):
+                raise SourceDownError(_LIMITED)
+        response, body = await self._send(url)
+        status, pause = response.status_code, _retry_after(response)
+        if status == 200:
+            if _is_json(url) and not body[:100].lstrip().startswith(b"{"):
+                raise _FailureError("The SEC sent a page in place of data. Try again later.", passing=True)
+            return body
+        if status == 404:  # the body is XML or a page, and never the data
+            return None
+        if status == 429 or (status == 403 and b"Rate Threshold Exceeded" in body):
+            self._limiter.pause(BLOCK_SECONDS if pause is None else pause)
+            raise _FailureError(_LIMITED, passing=True)
+        if status == 403:
+            message = "The SEC refuses undeclared tools. Set SEC_USER_AGENT to 'Company Name you@example.com'."
+            raise _FailureError(message, passing=False)
+        if status == 503 and pause:
+            self._limiter.pause(pause)
+        raise _FailureError(f"The SEC answered HTTP {status}. Try again later.", passing=status >= 500)
+
+    async def _send(self, url: str) -> tuple[httpx2.Response, bytes]:
+        body = bytearray()
+        try:
+            async with asyncio.timeout(REPLY_SECONDS), self._http.stream("GET", url) as response:
+                async for piece in response.aiter_bytes():
+                    body += piece
+                    if len(body) > MAX_REPLY_BYTES:
+                        raise ToolError(f"That document is over {MAX_REPLY_BYTES // 2**20} MiB. Choose another.")
+        except (httpx2.HTTPError, TimeoutError) as error:
+            slow = isinstance(error, TimeoutError | httpx2.TimeoutException)
+            message = f"The SEC does not answer ({describe(error)}). Try again later."
+            raise _FailureError(message, passing=not slow) from None
+        return response, bytes(body)
+
+
+def _is_json(url: str) -> bool:
+    return not url.startswith("https://www.sec.gov/Archives/") and ("efts.sec.gov/" in url or url.endswith(".json"))
+
+
+def _retry_after(response: httpx2.Response) -> float | None:
+    """The header in seconds, whether it gives seconds or a date."""
+    value = response.headers.get("Retry-After", "").strip()
+    if value.isascii() and value.isdecimal():
+        return float(value)
+    with contextlib.suppress(ValueError, OverflowError):
+        return max(0.0, email.utils.parsedate_to_datetime(value).timestamp() - time.time())
+    return None

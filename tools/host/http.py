@@ -1,14 +1,10 @@
-"""The MCP server, with a private address for each attempt."""
+"""The tools over streamable HTTP and SSE."""
 
 import contextlib
 import re
-import secrets
-from collections.abc import Awaitable, Callable, Iterator
-from typing import Any
+from collections.abc import Awaitable, Callable
+from datetime import date
 
-import mcp_types as types
-from mcp.server.context import ServerRequestContext
-from mcp.server.lowlevel import Server
 from mcp.server.sse import SseServerTransport
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
@@ -17,32 +13,27 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import BaseRoute, Route
 from starlette.types import Receive, Scope, Send
 
-from agent_kit import __version__
-from tools.catalog import INSTRUCTIONS, TOOLS, WALKTHROUGHS, Outcome, call_tool
-from tools.grant import Grant, OpenGrant, ToolCall
+from tools.host.addresses import EXPIRED, Addresses
+from tools.host.server import create_mcp_server
 from tools.sources import Sources
-from tools.tool import Context, Tool
-
-__all__ = ["Grant", "ToolCall", "ToolHost"]
+from tools.tool import Context
 
 MAX_REQUEST_BYTES = 256 * 1024
-_EXPIRED = "This tool URL is unknown or has expired. Use the one that came with the question."
 _Handler = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 
-class ToolHost:
-    """`allowed_hosts` are the names, besides loopback, by which agents reach it; one without a port allows any."""
+class ToolHost(Addresses):
+    """`allowed_hosts` are the names, besides loopback, by which agents reach it; one without a port allows any.
 
-    def __init__(self, default_sources: Sources, allowed_hosts: list[str]) -> None:
-        self._default = Context(default_sources)
-        self._grants: dict[str, OpenGrant] = {}
-        self._server: Server[Any] = Server(
-            "tieout",
-            version=__version__,
-            instructions=INSTRUCTIONS,
-            get_tool_input_schema=lambda name: TOOLS[name].input_schema if name in TOOLS else None,
-            on_list_tools=self._list_tools,
-            on_call_tool=self._call_tool,
+    The sources, date and profile are those of the fixed address outside a run.
+    """
+
+    def __init__(
+        self, default_sources: Sources, allowed_hosts: list[str], as_of: date | None = None, profile: str = "full"
+    ) -> None:
+        super().__init__(Context(default_sources, as_of, profile))
+        self._server = create_mcp_server(
+            lambda request: self._caller(request.request.path_params.get("token") if request.request else None)
         )
         security = _security(allowed_hosts)
         self._guard = TransportSecurityMiddleware(security)
@@ -69,22 +60,12 @@ class ToolHost:
     def lifespan(self) -> contextlib.AbstractAsyncContextManager[None]:
         return self._http.run()
 
-    @contextlib.contextmanager
-    def grant(self, grant: Grant) -> Iterator[str]:
-        """Yields the path under which `/mcp` and `/sse` serve this grant, until the block ends."""
-        token = secrets.token_hex(16)
-        self._grants[token] = OpenGrant(grant)
-        try:
-            yield f"/t/{token}"
-        finally:
-            self._grants.pop(token).close()
-
     async def _admit(self, handler: _Handler, scope: Scope, receive: Receive, send: Send) -> None:
         token = scope["path_params"].get("token")
         if refusal := await self._guard.validate_request(Request(scope)):
             await refusal(scope, receive, send)
         elif token is not None and token not in self._grants:
-            await PlainTextResponse(_EXPIRED, 404)(scope, receive, send)
+            await PlainTextResponse(EXPIRED, 404)(scope, receive, send)
         else:
             await handler(scope, receive, send)
 
@@ -93,29 +74,6 @@ class ToolHost:
         scope = {**scope, "root_path": scope["path"].rstrip("/").removesuffix("/sse")}
         async with self._sse.connect_sse(scope, receive, send) as (incoming, outgoing):
             await self._server.run(incoming, outgoing, self._server.create_initialization_options())
-
-    async def _list_tools(
-        self, request: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
-    ) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_listing(tool) for tool in TOOLS.values()])
-
-    async def _call_tool(
-        self, request: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        token = request.request.path_params.get("token") if request.request else None
-        if token in self._grants:
-            outcome = await self._grants[token].call(params.name, params.arguments or {})
-        elif token is not None:
-            outcome = Outcome(_EXPIRED)
-        elif self._grants:  # a call here would escape an attempt's date, budget and log
-            outcome = Outcome("This address is closed during a run. Use the tool URL that came with the question.")
-        else:
-            outcome = await call_tool(self._default, params.name, params.arguments or {})
-        return types.CallToolResult(
-            content=[types.TextContent(text=outcome.text)],
-            structured_content=outcome.result,
-            is_error=outcome.result is None,
-        )
 
 
 class _Endpoint:
@@ -127,17 +85,6 @@ class _Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._admit(self._handler, scope, receive, send)
-
-
-def _listing(tool: Tool) -> types.Tool:
-    examples = [{"question": question, "arguments": arguments} for question, arguments in tool.examples.items()]
-    return types.Tool(
-        name=tool.name,
-        description=tool.description,
-        input_schema=tool.input_schema,
-        annotations=types.ToolAnnotations(read_only_hint=True),
-        _meta={"kind": tool.kind, "examples": examples, "walkthroughs": WALKTHROUGHS.get(tool.name, [])},
-    )
 
 
 def _security(allowed_hosts: list[str]) -> TransportSecuritySettings:

@@ -1,0 +1,81 @@
+"""The SEC's lists of a company's filings."""
+
+import json
+from datetime import date
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+
+class Filing(BaseModel, frozen=True):
+    cik: int
+    form: str
+    filed: date
+    report_date: date | None
+    accession: str
+    primary_document: str
+    items: tuple[str, ...]
+    """What an 8-K is about: 2.02 is an earnings release."""
+    url: str
+
+
+class Row(NamedTuple):
+    """A filing as it is kept in memory, where a bank has tens of thousands."""
+
+    filed: date
+    accession: str
+    form: str
+    report_date: str
+    primary_document: str
+    items: str
+
+    def filing(self, cik: int) -> Filing:
+        return Filing(
+            cik=cik,
+            form=self.form,
+            filed=self.filed,
+            report_date=date.fromisoformat(self.report_date) if self.report_date else None,
+            accession=self.accession,
+            primary_document=self.primary_document,
+            items=tuple(filter(None, self.items.split(","))),
+            url=document_url(cik, self.accession, self.primary_document),
+        )
+
+
+class OlderPage(NamedTuple):
+    last: date
+    first: date
+    name: str
+
+
+class Page(NamedTuple):
+    rows: list[Row]
+    older: list[OlderPage]
+    """Newest first. Only the first page names others."""
+
+
+def document_url(cik: int, accession: str, document: str) -> str:
+    """Early filings name no document, and are one text file."""
+    path = f"{accession.replace('-', '')}/{document}" if document else f"{accession}.txt"
+    return f"https://www.sec.gov/Archives/edgar/data/{cik}/{path}"
+
+
+def parse_page(body: bytes) -> Page:
+    reply = json.loads(body)
+    filings = reply.get("filings", {"recent": reply})  # an older page is the bare arrays
+    older = [
+        OlderPage(date.fromisoformat(page["filingTo"]), date.fromisoformat(page["filingFrom"]), page["name"])
+        for page in filings.get("files", [])
+    ]
+    return Page(_rows(filings["recent"]), sorted(older, reverse=True))
+
+
+def _rows(arrays: dict[str, Any]) -> list[Row]:
+    blank = [""] * len(arrays["form"])
+    optional = [arrays.get(name, blank) for name in ("reportDate", "primaryDocument", "items")]
+    return [
+        Row(date.fromisoformat(filed), accession, form, *(value or "" for value in rest))
+        for filed, accession, form, *rest in zip(
+            arrays["filingDate"], arrays["accessionNumber"], arrays["form"], *optional, strict=True
+        )
+    ]
