@@ -48,8 +48,8 @@ async def _ask(attempt: Attempt, task: Task, participant: Participant, world: Wo
     grant = Grant(sources=world.sources, as_of=task.as_of, max_calls=world.config.max_tool_calls, on_call=on_call)
     began = time.monotonic()
     try:
-        with world.tools.grant(grant) as path:
-            tool_url = None if world.config.tool_profile == "none" else f"{world.base_url}{path}/mcp"
+        with world.tools.grant(grant) as handle:
+            tool_url = None if world.config.tool_profile == "none" else f"{world.base_url}{handle.path}/mcp"
             reply = await _reply_in_time(participant, task.question, tool_url, world.config.timeout)
         outcome: dict[str, Any] = {"answer": reply.text, "self_reported": reply.self_reported}
     except AgentFailure as failure:
