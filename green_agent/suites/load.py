@@ -1,89 +1,101 @@
-"""Reading a suite: a shipped one by name, or the user's CSV or JSON Lines file."""
+"""Reading a suite: a shipped or published one by name, or the user's own file."""
 
-import csv
-import io
-import json
-from collections.abc import Iterator
+import sys
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-from pydantic import ValidationError
 
 from agent_kit.errors import InputError
 from agent_kit.paths import shipped
+from green_agent.suites.columns import Columns
+from green_agent.suites.files.read import read_table
+from green_agent.suites.published import in_plain_form
+from green_agent.suites.pull import PUBLISHED_SUITES
 from green_agent.suites.reading import Reading
-from green_agent.suites.task import SUITE_FORMAT, Task
+from green_agent.suites.rows import IncompleteRowError, RowReader
+from green_agent.suites.task import Task
 
-NAMED_SUITES = {"starter": ("data", "starter", "suite.jsonl")}
+NAMED_SUITES = ("starter", *PUBLISHED_SUITES)
 MAX_SUITE_BYTES = 256 * 1024 * 1024
+MAX_NOTICES = 10
+_AS_IT_IS = Reading()
 
 
-def load_suite(dataset: str, reading: Reading = Reading()) -> list[Task]:
-    """The tasks of a named suite or of a file, in order."""
-    path = shipped(*NAMED_SUITES[dataset]) if dataset in NAMED_SUITES else Path(dataset).expanduser()
-    text = _read(path)
-    rows = _json_rows(path, text) if text.lstrip().startswith("{") else _csv_rows(path, text)
-    tasks: dict[str, Task] = {}
-    for line, row in rows:
-        task = _task(row, f"{path}, line {line}", default_id=str(len(tasks) + 1))
-        if tasks.setdefault(task.id, task) is not task:
-            raise InputError(f"{path}, line {line}: the id {task.id!r} is used twice.")
-    if not tasks:
-        raise InputError(f"{path} holds no tasks.")
-    return list(tasks.values())
+@dataclass(frozen=True)
+class Suite:
+    tasks: list[Task]
+    form: str
+    columns: dict[str, str]
+    """The header that gave each field."""
+    unused_columns: list[str]
+    notices: list[str]
+    """What the user must be told: rows that make no task, and anything that had to be guessed."""
 
 
-def _read(path: Path) -> str:
-    if not path.is_file():
-        raise InputError(f"There is no file or suite named {path}. The named suites are: {', '.join(NAMED_SUITES)}.")
-    if path.stat().st_size > MAX_SUITE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_SUITE_BYTES // 2**20} MiB. Split it.")
+def load_suite(dataset: str, reading: Reading = _AS_IT_IS, offline: bool = False) -> list[Task]:
+    """The tasks of a named suite or of a file, in order. Notices go to standard error."""
+    suite = read_suite(dataset, reading, offline)
+    for notice in suite.notices[:MAX_NOTICES]:
+        print(f"Warning: {dataset}: {notice}", file=sys.stderr)
+    if (more := len(suite.notices) - MAX_NOTICES) > 0:
+        print(f"Warning: {dataset}: {more} more; `tieout data check` lists them all.", file=sys.stderr)
+    return suite.tasks
+
+
+def read_suite(dataset: str, reading: Reading = _AS_IT_IS, offline: bool = False) -> Suite:
+    columns = Columns(reading)
+    path = _locate(dataset, offline)
+    content = _read(path)
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
+        return _suite(content, reading.sheet, columns)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _locate(dataset: str, offline: bool) -> Path:
+    if dataset == "starter":
+        return shipped("data", "starter", "suite.jsonl")
+    if (published := PUBLISHED_SUITES.get(dataset)) is None:
+        return Path(dataset).expanduser()
+    if not published.is_pulled():
+        if offline:
+            raise InputError(f"The suite {dataset} is not here yet. Run `tieout data pull {dataset}` while online.")
+        published.pull()
+        print(f"Pulled {dataset} to {published.path}. Licence: {published.licence}.", file=sys.stderr)
+    return published.path
+
+
+def _read(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            names = ", ".join(NAMED_SUITES)
+            raise InputError(f"There is no file or suite named {path}. The named suites are: {names}.")
+        if path.stat().st_size > MAX_SUITE_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_SUITE_BYTES // 2**20} MiB. Split it.")
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _json_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in enumerate(text.split("\n"), start=1):
-        if not line.strip():
-            continue
+def _suite(content: bytes, sheet: str | None, columns: Columns) -> Suite:
+    table = in_plain_form(read_table(content, sheet, columns.named_in))
+    if not table.rows:
+        raise InputError("it holds no tasks.")
+    fields, groups = columns.fields(table.headers), columns.groups(table.headers)
+    reader = RowReader(table, fields, groups)
+    tasks: dict[str, Task] = {}
+    incomplete = []
+    for position, row in enumerate(table.rows, start=1):
         try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            row = None
-        if not isinstance(row, dict):
-            raise InputError(f"{path}, line {number}: this is not a JSON object.")
-        yield number, row
-
-
-def _csv_rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    reader = csv.reader(io.StringIO(text), strict=True)
-    try:
-        header = [name.strip().lower() for name in next(reader, [])]
-        if "question" not in header or not {"answer", "reference"} & set(header):
-            raise InputError(f"{path} needs the columns question and answer; it has: {', '.join(header)[:200]}.")
-        for cells in reader:
-            if any(cells[len(header) :]):
-                raise InputError(f"{path}, line {reader.line_num}: too many cells. Quote a value that holds a comma.")
-            if row := {name: cell.strip() for name, cell in zip(header, cells, strict=False) if cell.strip()}:
-                yield reader.line_num, row
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}.") from None
-
-
-def _task(row: dict[str, Any], place: str, default_id: str) -> Task:
-    reference = row.get("reference", row.get("answer"))
-    fields = row | {"id": str(row.get("id", default_id)), "reference": "" if reference is None else str(reference)}
-    try:
-        task = Task.model_validate(fields)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"{place}: {problem['loc'][0]}: {problem['msg']}.") from None
-    if task.format > SUITE_FORMAT:
-        raise InputError(f"{place}: suite format {task.format} needs a newer Tieout.")
-    if task.expects == "answer" and not task.reference.strip():
-        raise InputError(f"{place}: the answer is empty.")
-    return task
+            task = reader.task(row, default_id=str(position))
+        except IncompleteRowError as error:
+            incomplete.append(f"{row.place}: {error}")
+            continue
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{row.place}: {str(error).rstrip('.')}.") from None
+        if tasks.setdefault(task.id, task) is not task:
+            raise InputError(f"{row.place}: the id {task.id!r} is used twice. Change it, or give --column id= .")
+    if not tasks:
+        raise InputError(f"it holds no tasks: {incomplete[0]}.")
+    unused = [name for header in table.headers if (name := header.strip()) and name not in (*fields.values(), *groups)]
+    notices = [*table.notices, *(f"{problem}, so it is left out." for problem in incomplete)]
+    return Suite(list(tasks.values()), table.form, fields, unused, notices)

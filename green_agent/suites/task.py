@@ -48,6 +48,9 @@ class Task(BaseModel):
     """The calls that a direct solution makes, one entry a call."""
     sources: tuple[SourceFact, ...] = ()
     formula: str | None = None
+    """How the reference follows from `sources`, which it calls a, b, c and so on."""
+    worded_by: str | None = None
+    """The model that reworded the question, if one did."""
     groups: dict[str, str] = {}
     """The user's own columns, by which results are also reported."""
 
@@ -56,3 +59,8 @@ class Task(BaseModel):
         """What the agent is sent, one message a turn."""
         first, *rest = (*self.earlier_turns, self.question)
         return [f"{self.context}\n\n{first}" if self.context else first, *rest]
+
+    def as_line(self) -> str:
+        """The task as a suite stores it, without the fields that have their default."""
+        unset = {name for name, field in Task.model_fields.items() if getattr(self, name) == field.default}
+        return self.model_dump_json(exclude=unset - {"format"}, exclude_none=True)

@@ -1,11 +1,50 @@
-"""`tieout data`: the data that ships with Tieout."""
+"""`tieout data`: suites and the data behind them."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-app = typer.Typer(help="Build the data that ships with Tieout.", no_args_is_help=True)
+app = typer.Typer(help="Check, download and build suites and their data.", no_args_is_help=True)
+
+
+@app.command()
+def check(
+    dataset: Annotated[str, typer.Argument(metavar="FILE|NAME", help="A suite's file, or its name.")],
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD=HEADER", help="Read a field from this column. Repeatable.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
+    group_by: Annotated[
+        list[str] | None, typer.Option(metavar="HEADER", help="Also report by this column. Repeatable.")
+    ] = None,
+    show: Annotated[int, typer.Option(min=0, help="How many tasks to show.")] = 5,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every task, as a suite in JSON Lines.")] = False,
+) -> None:
+    """Show how a suite is read, before anything is spent on it."""
+    from green_agent.suites.load import read_suite
+    from green_agent.suites.preview import preview
+    from green_agent.suites.reading import Reading
+
+    suite = read_suite(dataset, Reading.from_flags(column, sheet, group_by))
+    for line in (task.as_line() for task in suite.tasks) if as_json else preview(suite, show):
+        typer.echo(line)
+    for notice in suite.notices:
+        typer.echo(f"Warning: {dataset}: {notice}", err=True)
+
+
+@app.command()
+def pull(name: Annotated[str, typer.Argument(help="vals, vals-v2 or financebench.")]) -> None:
+    """Download a pinned copy of a published question set, and show its licence."""
+    from agent_kit.errors import InputError
+    from green_agent.suites.pull import PUBLISHED_SUITES
+
+    if (published := PUBLISHED_SUITES.get(name)) is None:
+        raise InputError(f"There is no published suite {name!r}. Use one of: {', '.join(PUBLISHED_SUITES)}.")
+    if not published.is_pulled():
+        published.pull()
+    typer.echo(f"{name} is at {published.path}\nSource: {published.url}\nSHA-256: {published.sha256}")
+    typer.echo(f"Licence: {published.licence}")
 
 
 @app.command()

@@ -1,0 +1,90 @@
+"""Which of a file's columns holds each of a task's fields."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from agent_kit.errors import InputError
+from green_agent.suites.files.table import header_key
+from green_agent.suites.reading import Reading
+
+_USUAL_NAMES = {
+    "id": "id, question id, task id, uid, financebench id",
+    "question": "question, questions, query, prompt, input, question text",
+    "reference": "reference, answer, answers, reference answer, expected answer, expected, expected output, "
+    "correct answer, gold answer, ground truth, target",
+    "rubric": "rubric",
+    "context": "context",
+    "earlier_turns": "earlier turns",
+    "expects": "expects",
+    "hazardous": "hazardous",
+    "kind": "kind, question type, type, category",
+    "company": "company, ticker",
+    "as_of": "as of, as of date",
+    "expected_tools": "expected tools",
+}
+_KEYS = {field: [header_key(name) for name in names.split(",")] for field, names in _USUAL_NAMES.items()}
+_FIELD_OF = {key: field for field, keys in _KEYS.items() for key in keys}
+_DECISIVE = ("question", "reference")
+"""Fields for which the wrong column would give a wrong score, so that a choice between two is left to the user."""
+
+
+class Columns:
+    def __init__(self, reading: Reading) -> None:
+        self._group_by = reading.group_by
+        self._chosen: dict[str, str] = {}
+        for name, header in reading.columns.items():
+            if header_key(name) not in _FIELD_OF:
+                raise InputError(f"--column: a task has no field {name!r}. Use one of: {', '.join(_USUAL_NAMES)}.")
+            self._chosen[_FIELD_OF[header_key(name)]] = header
+
+    def named_in(self, row: Sequence[str]) -> int:
+        """How many fields `row` would give as a header; 0 unless the question is among them."""
+        keys = {header_key(cell[:200]) for cell in row}
+        fields = [field for field in _KEYS if keys.intersection(self._candidates(field))]
+        return len(fields) if "question" in fields else 0
+
+    def fields(self, headers: Sequence[str]) -> dict[str, str]:
+        """The header of each field that the file has."""
+        by_key = {header_key(header): header.strip() for header in headers}
+        counts = Counter(map(header_key, headers))
+        found = {}
+        for field in _KEYS:
+            if self._chosen.get(field):
+                _require(self._chosen[field], headers, "--column")
+            keys = [key for key in self._candidates(field) if key in by_key]
+            if keys and counts[keys[0]] > 1:
+                raise InputError(f"two columns are named {by_key[keys[0]]!r}. Rename one.")
+            if len(keys) > 1 and field in _DECISIVE:
+                names = " and ".join(repr(by_key[key]) for key in keys)
+                raise InputError(f"{names} could each be the {field}. Choose with --column {field}=HEADER.")
+            if keys:
+                found[field] = by_key[keys[0]]
+        if "question" not in found:
+            raise _missing("question", headers)
+        if found.keys().isdisjoint({"reference", "rubric", "expects", "hazardous"}):
+            raise _missing("answer", headers)
+        return found
+
+    def groups(self, headers: Sequence[str]) -> list[str]:
+        return [_require(name, headers, "--group-by") for name in self._group_by]
+
+    def _candidates(self, field: str) -> list[str]:
+        if field in self._chosen:
+            return [header_key(self._chosen[field])] if self._chosen[field] else []
+        taken = {header_key(header) for header in self._chosen.values()}
+        return [key for key in _KEYS[field] if key not in taken]
+
+
+def _require(name: str, headers: Sequence[str], flag: str) -> str:
+    for header in headers:
+        if header.strip() and header_key(header) == header_key(name):
+            return header.strip()
+    raise InputError(f"{flag}: there is no column {name!r}. The columns are: {_listing(headers)}.")
+
+
+def _missing(field: str, headers: Sequence[str]) -> InputError:
+    return InputError(f"no column is named {field}, among: {_listing(headers)}. Name it with --column {field}=HEADER.")
+
+
+def _listing(headers: Sequence[str]) -> str:
+    return ", ".join(repr(header.strip()) for header in headers if header.strip())[:300]

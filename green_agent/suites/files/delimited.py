@@ -1,0 +1,69 @@
+"""CSV and its relatives, with whichever separator the header uses."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from agent_kit.errors import InputError
+from green_agent.suites.files.table import HeaderTest, Line, Table, find_header, no_header, rows_below
+
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+MAX_CELL_CHARACTERS = 4 * 1024 * 1024
+_HEAD_CHARACTERS = 64 * 1024
+
+
+def read_delimited(text: str, test: HeaderTest) -> Table:
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
+    head = text[:_HEAD_CHARACTERS].split("\n")
+    headers = {each: header for each in SEPARATORS if (header := find_header(_single_lines(head, each), test))}
+    if not headers:
+        raise no_header([next((line for line in head if line.strip()), "")])
+    separator = max(headers, key=lambda each: (test(headers[each][1]), len(headers[each][1])))
+    first = headers[separator][0]
+    header, *lines = _lines(text.split("\n", first - 1)[-1], separator, first)
+    for line in lines:
+        _require_fit(line, header[1], separator)
+    rows = list(rows_below(header, lines, "line"))
+    return Table(f"text separated by {SEPARATORS[separator]}", header[1], rows, [], separator == ";")
+
+
+def _single_lines(head: list[str], separator: str) -> Iterator[Line]:
+    """Each line by itself, so that a stray quote in a title cannot swallow the header."""
+    for number, line in enumerate(head, start=1):
+        yield number, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+
+
+def _lines(text: str, separator: str, first: int) -> Iterator[Line]:
+    # Tab-separated text is often written with no quoting at all, so a quote that opens a cell may be its own.
+    try:
+        yield from list(_parsed(text, separator, first, quoted=True))
+    except InputError:
+        if separator != "\t":
+            raise
+        yield from _parsed(text, separator, first, quoted=False)
+
+
+def _parsed(text: str, separator: str, first: int, quoted: bool) -> Iterator[Line]:
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting)
+    number = first
+    try:
+        for cells in reader:
+            yield number, cells
+            number = first + reader.line_num
+    except csv.Error as error:
+        fix = "Put a cell wholly in quotes, and double any quote inside it."
+        cause = "a cell is over 4 MiB." if "limit" in str(error) else f"a quote is out of place. {fix}"
+        raise InputError(f"line {number}: {cause}") from None
+
+
+def _require_fit(line: Line, header: list[str], separator: str) -> None:
+    number, cells = line
+    named = max(index for index, name in enumerate(header) if name.strip()) + 1
+    split_figure = separator == "," and any(
+        left[-1:].isdigit() and re.match(r"\d{3}\b", right) for left, right in pairwise(cells)
+    )
+    if any(cell.strip() for cell in cells[named:]) or (len(cells) > len(header) and split_figure):
+        raise InputError(f"line {number}: too many cells. Quote a value that holds {separator!r}, or name the column.")

@@ -1,0 +1,27 @@
+"""Reading a file by what it holds, whatever its name says."""
+
+from dataclasses import replace
+
+from agent_kit.errors import InputError
+from green_agent.suites.files.delimited import read_delimited
+from green_agent.suites.files.records import is_json, read_records
+from green_agent.suites.files.table import HeaderTest, Table
+from green_agent.suites.files.text import decode
+
+_ZIP = b"PK\x03\x04"
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+
+
+def read_table(content: bytes, sheet: str | None, test: HeaderTest) -> Table:
+    if content.startswith(_OLD_OFFICE):
+        raise InputError("this is an old XLS workbook, or one with a password. Save it as plain XLSX or CSV.")
+    if content.startswith(_ZIP):
+        from green_agent.suites.files.workbook import read_workbook
+
+        return read_workbook(content, sheet, test)
+    if sheet is not None:
+        raise InputError("this is not a workbook, so it has no sheets. Leave out --sheet.")
+    text, notices = decode(content)
+    if not text.strip():
+        raise InputError("it is empty, and holds no tasks.")
+    return replace(read_records(text) if is_json(text) else read_delimited(text, test), notices=notices)

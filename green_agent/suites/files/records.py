@@ -1,0 +1,88 @@
+"""JSON Lines, and JSON that is a list of objects."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, Self
+
+from agent_kit.errors import InputError
+from green_agent.suites.files.table import Row, Table, header_key
+
+_GAP = re.compile(r"(?:[\s,\x1e]|(?:#|//)[^\n]*)*+")
+_START = re.compile(r'\{\s*["\'}]|\[\s*[{\]]')
+
+
+class _Written(float):
+    """A number that keeps its digits: 46.20 asks for more precision than 46.2."""
+
+    text: str
+
+    def __new__(cls, text: str) -> Self:
+        number = super().__new__(cls, text)
+        number.text = text
+        return number
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def is_json(text: str) -> bool:
+    return bool(_START.match(text, _skip(text, 0)))
+
+
+def read_records(text: str) -> Table:
+    values = list(_values(text))
+    records = [(f"line {line}", value) for line, value in values]
+    if len(values) == 1 and (listed := _listed(values[0][1])) is not None:
+        records = [(f"item {number}", value) for number, value in enumerate(listed, start=1)]
+    headers: dict[str, str] = {}
+    rows = []
+    for place, record in records:
+        if not isinstance(record, dict):
+            raise InputError(f"{place}: this is not a JSON object.")
+        cells = {}
+        for name, value in record.items():
+            headers.setdefault(key := header_key(name), name)
+            if key in cells:
+                raise InputError(f"{place}: {name!r} is given twice.")
+            if (value := value.strip() if isinstance(value, str) else value) not in (None, "", [], {}):
+                cells[key] = value
+        rows.append(Row(place, cells))
+    return Table("JSON", list(headers.values()), rows)
+
+
+def _values(text: str) -> Iterator[tuple[int, Any]]:
+    decoder = json.JSONDecoder(parse_float=_Written, parse_constant=lambda _: None, object_pairs_hook=_object)
+    line, counted, position = 1, 0, 0
+    while (position := _skip(text, position)) < len(text):
+        line, counted = line + text.count("\n", counted, position), position
+        try:
+            value, position = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            where = f"{error.msg} on line {error.lineno}, column {error.colno}"
+            raise InputError(f"line {line}: this is not a JSON object ({where}).") from None
+        except RecursionError:
+            raise InputError(f"line {line}: this JSON is nested too deeply.") from None
+        except ValueError as error:
+            raise InputError(f"line {line}: {error}.") from None
+        yield line, value
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in pairs:
+        if found.setdefault(name, value) != value:
+            raise ValueError(f"{name!r} is given twice")
+    return found
+
+
+def _listed(value: Any) -> list[Any] | None:
+    """The records of a file that is one list, or an object that only wraps one, such as `{"data": [...]}`."""
+    if isinstance(value, dict) and len(value) == 1:
+        (value,) = value.values()
+    return value if isinstance(value, list) else None
+
+
+def _skip(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position

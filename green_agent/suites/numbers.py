@@ -1,0 +1,59 @@
+"""Reference answers that are one number, rewritten with the decimal point that the judge reads."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+_ONE_NUMBER = re.compile(
+    r"(?P<before>(?:[-+(\u2212$€£¥\s]|[A-Z]{3}){0,5})(?P<digits>\d(?:[\d.,'\u2019\s]{0,40}\d)?)"
+    r"(?P<after>[\s)%x$€£¥]{0,4}(?:[A-Z]{3}|thousand|million|billion|trillion|bn|bps|percent)?\)?)"
+)
+_SPACED = re.compile(r"\d{1,3}(?:[ '\u2019\u00a0\u2009\u202f]\d{3})+(?:[.,]\d+)?")
+_EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_COMMA = re.compile(r"\d+,\d{1,2}|0,\d+|\d{1,3}(?:\.\d{3})+,\d+|\d{1,3}(?:\.\d{3}){2,}|\d{4,},\d+|\d+,\d{4,}")
+_POINT = re.compile(r"\d+\.\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+_EXPONENT = re.compile(r"[-+]?\d(?:[.,]\d+)?[eE][-+]?\d\d?")
+
+
+class Numbers:
+    def __init__(self, references: Iterable[str], may_use_decimal_commas: bool) -> None:
+        marks = {_decimal_mark(match["digits"]) for text in references if (match := _ONE_NUMBER.fullmatch(text))}
+        marks.discard(None)
+        self._mark = marks.pop() if len(marks) == 1 else None if marks or may_use_decimal_commas else "."
+        """What the file shows its decimal mark to be, for numbers such as 1,234 that could have either."""
+        self._mixed = len(marks) > 1 and not may_use_decimal_commas
+
+    def read(self, text: str) -> str:
+        if _EXPONENT.fullmatch(text):
+            return _without_exponent(Decimal(text.replace(",", ".")))
+        if not (match := _ONE_NUMBER.fullmatch(text)):
+            return text
+        digits, mark = match["digits"], _decimal_mark(match["digits"])
+        if _EITHER.fullmatch(digits):
+            # A dollar sign in front, or a scale in English, is not written with a decimal comma.
+            english = "$" in match["before"] or re.search("illion|thousand", match["after"])
+            mark = self._mark or ("." if english or self._mixed else None)
+            if mark is None:
+                plain = re.sub("[.,]", "", digits)
+                raise ValueError(f"{text!r} may be a decimal or thousands. Write {plain}, or add a decimal digit")
+        if _SPACED.fullmatch(digits):
+            digits = re.sub(r"[^\d.,]", "." if mark == "," else ",", digits)
+        if mark == ",":
+            digits = digits.translate(str.maketrans(".,", ",."))
+        return match["before"] + digits + match["after"]
+
+
+def _decimal_mark(digits: str) -> str | None:
+    if _SPACED.fullmatch(digits):
+        return next((mark for mark in ".," if mark in digits), None)
+    if _EITHER.fullmatch(digits):
+        return None
+    return "," if _COMMA.fullmatch(digits) else "." if _POINT.fullmatch(digits) else None
+
+
+def _without_exponent(number: Decimal) -> str:
+    """A spreadsheet writes 391,035 million as 3.91035E+11. Spelling out zeros would claim digits that it lost."""
+    for word, power in (("trillion", 12), ("billion", 9), ("million", 6), ("thousand", 3)):
+        if number.adjusted() >= power and number.scaleb(-power) != number.scaleb(-power).to_integral():
+            return f"{number.scaleb(-power):,f} {word}"
+    return f"{number:,f}"

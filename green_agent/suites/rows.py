@@ -1,0 +1,104 @@
+"""From a table's rows to tasks."""
+
+import json
+import re
+from typing import Any
+
+from pydantic import ValidationError
+
+from green_agent.suites.dates import Dates
+from green_agent.suites.files.table import Row, Table, header_key
+from green_agent.suites.numbers import Numbers
+from green_agent.suites.rubric import parse_rubric
+from green_agent.suites.task import SUITE_FORMAT, Task
+
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|ERROR!|#+)")
+_NO_VALUE = frozenset({"NULL", "null", "NaN", "nan", "\\N", "NA", "N/A", "n/a", "-"})
+"""What databases and data frames write for an empty cell."""
+_STORED = ("sources", "formula", "groups", "worded_by")
+"""Fields that only Tieout's own suites have. A user's column of such a name means something else."""
+
+
+class IncompleteRowError(ValueError):
+    """A row that makes no task, and casts no doubt on the others."""
+
+
+class RowReader:
+    def __init__(self, table: Table, fields: dict[str, str], groups: list[str]) -> None:
+        self._keys = {field: header_key(header) for field, header in fields.items()}
+        self._groups = groups
+        self._dates = Dates(self._column(table, "as_of"))
+        self._numbers = Numbers(self._column(table, "reference"), table.may_use_decimal_commas)
+
+    def task(self, row: Row, default_id: str) -> Task:
+        """Raises ValueError with the cause."""
+        own = isinstance(version := row.cells.get("format"), int)
+        if isinstance(version, int) and version > SUITE_FORMAT:
+            raise ValueError(f"suite format {version} needs a newer Tieout")
+        fields = {name: row.cells[key] for name in _STORED if own and (key := header_key(name)) in row.cells}
+        fields["id"] = default_id
+        for field, key in self._keys.items():
+            if key in row.cells and not _is_blank(field, row.cells[key]):
+                fields[field] = self._value(field, row.cells[key])
+        if self._groups:
+            fields["groups"] = {name: _text(row.cells.get(header_key(name), "(none)")) for name in self._groups}
+        if "question" not in fields:
+            raise IncompleteRowError("the question is empty")
+        try:
+            task = Task.model_validate(fields)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise ValueError(f"{problem['loc'][0]}: {problem['msg']}") from None
+        if task.hazardous:
+            return task.model_copy(update={"expects": "refusal"})
+        if task.expects == "answer" and not task.reference and not task.rubric:
+            held = row.cells.get(self._keys.get("reference", ""))
+            raise IncompleteRowError(f"the answer is {held}" if held else "the answer is empty")
+        return task
+
+    def _value(self, field: str, cell: Any) -> Any:
+        try:
+            match field:
+                case "reference":
+                    return self._numbers.read(_text(cell))
+                case "as_of":
+                    return self._dates.read(_text(cell))
+                case "rubric":
+                    return parse_rubric(cell)
+                case "earlier_turns":
+                    return _items(cell, r"\n")
+                case "expected_tools":
+                    return [name.strip("[]'\"") for name in _items(cell, r"[,;|\s]")]
+                case "expects" | "hazardous":
+                    return _text(cell).lower()
+                case _:
+                    return _text(cell)
+        except ValueError as error:
+            raise ValueError(f"{field}: {error}") from None
+
+    def _column(self, table: Table, field: str) -> list[str]:
+        cells = (row.cells.get(self._keys.get(field, "")) for row in table.rows)
+        return [str(cell) for cell in cells if isinstance(cell, str | float)]
+
+
+def _is_blank(field: str, cell: Any) -> bool:
+    if not isinstance(cell, str):
+        return False
+    return bool(_SPREADSHEET_ERROR.fullmatch(cell)) or (cell in _NO_VALUE and field not in ("id", "company"))
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, bool):
+        return "Yes" if cell else "No"
+    if isinstance(cell, list) and not any(isinstance(item, list | dict) for item in cell):
+        return "; ".join(map(_text, cell))
+    if isinstance(cell, list | dict):
+        raise ValueError("this must be text or a number, and not nested JSON")
+    return str(cell).encode(errors="replace").decode()  # JSON can hold half of a surrogate pair
+
+
+def _items(cell: Any, separator: str) -> list[str]:
+    if isinstance(cell, str) and cell.startswith('["'):
+        cell = json.loads(cell)
+    items = cell if isinstance(cell, list) else re.split(separator, _text(cell))
+    return [text for item in items if (text := _text(item).strip())]
