@@ -1,0 +1,126 @@
+"""Daily prices: those stored in the snapshot if there are any, else Yahoo's."""
+
+import asyncio
+import json
+import math
+from collections.abc import Iterable
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from agent_kit.errors import InputError
+from tools.errors import ToolError
+from tools.market.bars import Bar, History, tidy
+from tools.market.symbols import yahoo_symbol
+from tools.market.yahoo import NoDataError, Yahoo, ask_yahoo
+from tools.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from tools.sources import Sources
+
+__all__ = ["STORE", "Bar", "daily_prices", "price_history", "store_prices"]
+
+STORE = "https://prices/"
+VERSION = 1
+
+
+class StoredPrices(BaseModel):
+    version: int = VERSION
+    bars: list[Bar]
+
+
+async def daily_prices(sources: "Sources", symbol: str, start: date | None, as_of: date | None) -> list[Bar]:
+    """The bars from `start`, oldest first, as they stood on `as_of`. Raises ToolError if it has none up to `as_of`."""
+    history = await price_history(sources, symbol, as_of)
+    return [bar for bar in history.bars if start is None or bar.date >= start]
+
+
+async def price_history(sources: "Sources", ticker: str, as_of: date | None) -> History:
+    symbol = yahoo_symbol(ticker)
+    # A company that listed later must look like one that does not exist.
+    missing = f"There are no prices for {symbol}{f' up to {as_of}' if as_of else ''}. Check it with find_company."
+    history = await _stored(sources, symbol) or await ask_yahoo(sources, lambda yahoo: _read(yahoo, symbol), missing)
+    visible = await asyncio.to_thread(history.on, as_of)
+    if not visible.bars:
+        raise NoDataError(missing)
+    return visible
+
+
+def store_prices(folder: Path, symbol: str, bars: Iterable[Bar]) -> None:
+    """Add a symbol's prices to a snapshot. Storing the same again does nothing, and other prices are refused."""
+    try:
+        symbol = yahoo_symbol(symbol)
+    except ToolError:
+        raise InputError(f"{symbol[:40]!r} is not a ticker such as AAPL or 7203.T.") from None
+    ordered = sorted(set(bars), key=lambda bar: bar.date)
+    if not ordered or len({bar.date for bar in ordered}) < len(ordered):
+        raise InputError(f"The prices of {symbol} must have at least one row, and one row a day.")
+    body = StoredPrices(bars=ordered).model_dump_json(exclude_none=True).encode()
+    snapshot, url = Snapshot(folder), _url(symbol)
+    if snapshot.read(url) is None:
+        snapshot.record(url, body)
+    stored = snapshot.read(url)
+    if stored is None:
+        raise InputError(f"Cannot write to {folder}. Choose another folder.")
+    if stored != body:
+        raise InputError(f"{folder} already has other prices for {symbol}, and they never change. Use a new snapshot.")
+
+
+def _url(symbol: str) -> str:
+    return f"{STORE}{quote(symbol)}.json"
+
+
+async def _stored(sources: "Sources", symbol: str) -> History | None:
+    async def nothing() -> None:
+        return None
+
+    url = _url(symbol)
+    body = await sources.replies.get(url, nothing) if sources.replies.holds(url) else None
+    if body is None:
+        return None
+    try:
+        stored = json.loads(body)
+        if stored["version"] > VERSION:
+            raise ToolError(f"The prices of {symbol} were stored by a newer Tieout. Upgrade it.")
+        return History(symbol=symbol, bars=StoredPrices.model_validate(stored).bars)
+    except (ValueError, LookupError, TypeError):
+        raise ToolError(f"The snapshot's prices of {symbol} cannot be read. Delete them and load them again.") from None
+
+
+def _read(yahoo: Yahoo, symbol: str) -> History:
+    """The whole history, so that one reply serves every date and names every split."""
+    ticker = yahoo.ticker(symbol)
+    table = ticker.history(period="max", auto_adjust=False)
+    days = [moment.date() for moment in table.index]
+    rows = table[["Adj Close", "Open", "High", "Low", "Close", "Volume"]].to_numpy().tolist()
+    bars = [
+        Bar(
+            date=day,
+            adjusted_close=tidy(adjusted),
+            open=_price(opening),
+            high=_price(high),
+            low=_price(low),
+            close=tidy(close),
+            volume=int(volume),
+        )
+        for day, (adjusted, opening, high, low, close, volume) in zip(days, rows, strict=True)
+        if 0 < adjusted < math.inf and 0 < close < math.inf
+    ]
+    return History(
+        symbol=symbol,
+        currency=ticker.history_metadata["currency"],
+        bars=bars,
+        splits=_events(days, table["Stock Splits"]),
+        dividends=_events(days, table["Dividends"]),
+    )
+
+
+def _price(value: float) -> float | None:
+    return tidy(value) if 0 < value < math.inf else None  # Yahoo writes 0 or null for a price that it lacks
+
+
+def _events(days: list[date], column: Any) -> dict[date, float]:
+    return {day: tidy(value) for day, value in zip(days, column.tolist(), strict=True) if value > 0}

@@ -1,0 +1,57 @@
+"""Yahoo's symbols: checking one, and finding one by name."""
+
+import re
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from tools.errors import ToolError
+from tools.market.yahoo import NoDataError, Yahoo, ask_yahoo
+
+if TYPE_CHECKING:
+    from tools.sources import Sources
+
+MAX_QUERY_CHARACTERS = 100
+_SYMBOL = re.compile(r"\^?[A-Z0-9][A-Z0-9.=&-]{0,19}")
+_ISIN = re.compile(r"[A-Z]{2}[A-Z0-9]{9}[0-9]")  # yfinance would look one up by a request of its own
+_SHARE_CLASS = re.compile(r"([A-Z]{1,5})[./]([AB])")  # other suffixes, such as .L and .T, are exchanges
+
+
+class Listing(BaseModel):
+    symbol: str
+    name: str
+    exchange: str
+    kind: str
+    """equity, etf, mutualfund, index, ..."""
+
+
+def yahoo_symbol(ticker: str) -> str:
+    """The ticker as Yahoo writes it: `brk.b` is `BRK-B`."""
+    symbol = ticker.strip().removeprefix("$").upper()
+    if share_class := _SHARE_CLASS.fullmatch(symbol):
+        return "-".join(share_class.groups())
+    if not _SYMBOL.fullmatch(symbol) or _ISIN.fullmatch(symbol):
+        raise ToolError(f"{ticker[:40]!r} is not a ticker such as AAPL or 7203.T. Look it up with find_company.")
+    return symbol
+
+
+async def search_symbols(sources: "Sources", query: str) -> list[Listing]:
+    """Today's listings that match a name or ticker, best first. Raises ToolError if Yahoo cannot be asked."""
+    words = " ".join(query.lower().split())[:MAX_QUERY_CHARACTERS]
+
+    def read(yahoo: Yahoo) -> list[Listing]:
+        return [
+            Listing(
+                symbol=quote["symbol"],
+                name=quote.get("longname") or quote.get("shortname") or quote["symbol"],
+                exchange=quote.get("exchDisp") or quote.get("exchange", ""),
+                kind=quote.get("quoteType", "").lower(),
+            )
+            for quote in yahoo.search(words).quotes
+            if quote.get("quoteType") != "OPTION"
+        ]
+
+    try:
+        return await ask_yahoo(sources, read, "No listing matches.") if words else []
+    except NoDataError:
+        return []

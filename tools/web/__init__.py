@@ -1,0 +1,1 @@
+"""Web search and a reader for public pages."""
