@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from green_agent.runs.events import Answered, AttemptKey, Event, Judged, Outcome, Started, ToolCalled
+from green_agent.runs.events import LABEL_STEP, Answered, AttemptKey, Event, Judged, Outcome, Started, ToolCalled
 
 
 @dataclass(slots=True)
@@ -16,6 +16,9 @@ class Attempt:
     calls: list[ToolCalled] = field(default_factory=list)
     answered: Answered | None = None
     judged: Judged | None = None
+    """The verdict that counts: the user's latest label, or else the judge's latest verdict."""
+    verdicts: tuple[Judged, ...] = ()
+    """Every verdict of this try, oldest first."""
 
     @property
     def verdict(self) -> Outcome:
@@ -28,6 +31,7 @@ class Attempt:
     def apply(self, event: Event) -> None:
         if isinstance(event, Started):
             self.try_, self.calls, self.answered, self.judged = event.try_, [], None, None
+            self.verdicts = ()
         elif event.try_ != self.try_:
             return
         elif isinstance(event, ToolCalled):
@@ -35,7 +39,9 @@ class Attempt:
         elif isinstance(event, Answered):
             self.answered = event
         else:
-            self.judged = event
+            self.verdicts += (event,)
+            if event.step == LABEL_STEP or self.judged is None or self.judged.step != LABEL_STEP:
+                self.judged = event
 
 
 def fold(events: Iterable[Event]) -> dict[AttemptKey, Attempt]:

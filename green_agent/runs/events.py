@@ -9,6 +9,8 @@ from green_agent.judge.verdict import CriterionVerdict
 from green_agent.runs.manifest import RUN_FORMAT
 
 Outcome = Literal["correct", "incorrect", "refusal", "failed", "unscored"]
+LABEL_STEP = "label"
+"""The step of a verdict that the user gave."""
 
 
 class AttemptKey(NamedTuple):
