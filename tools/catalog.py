@@ -9,6 +9,7 @@ from tools.calculator import calculate
 from tools.clock import get_current_date
 from tools.errors import SourceDownError, ToolError
 from tools.profiles import PROFILES
+from tools.sec.finding.tools import TOOLS as FINDING_TOOLS
 from tools.sec.tools import find_company, get_financial_metric
 from tools.tool import Context, Tool
 
@@ -18,6 +19,7 @@ TOOLS = {
     for tool in (
         *_STARTER_TOOLS,
         # Each subpackage's tools:
+        *FINDING_TOOLS,
     )
 }
 MAX_TEXT_CHARACTERS = 32_000
@@ -36,22 +38,22 @@ class Outcome(NamedTuple):
 
 def offered(context: Context) -> dict[str, Tool]:
     """The tools that the profile allows and that can work on the sources."""
-    return {name: tool for name, tool in TOOLS.items() if _obstacle(context, tool) is None}
+    return {name: tool for name, tool in TOOLS.items() if obstacle(context, tool) is None}
 
 
-def why_not_offered(context: Context, name: str) -> str | None:
-    obstacle = _obstacle(context, TOOLS[name]) if name in TOOLS else f"There is no tool {name[:100]!r}."
-    if obstacle is None:
-        return None
-    names = ", ".join(offered(context))
-    return f"{obstacle} Use one of: {names}." if names else f"{obstacle} Answer without tools."
+def obstacle(context: Context, tool: Tool) -> str | None:
+    if not PROFILES[context.profile].offers(tool.name):
+        return f"{tool.name} is not in the tool profile `{context.profile}`."
+    if context.sources.starter and tool not in _STARTER_TOOLS:
+        return f"{tool.name} needs more than the starter figures: set SEC_USER_AGENT, or give --snapshot."
+    if not tool.available(context.sources):
+        return f"{tool.name} cannot work here: its source needs a key or the network."
+    return None
 
 
 async def call_tool(context: Context, name: str, arguments: dict[str, Any]) -> Outcome:
     try:
-        if refusal := why_not_offered(context, name):
-            raise ToolError(refusal)
-        result = await TOOLS[name](context, arguments)
+        result = await _tool_named(context, name)(context, arguments)
         content = result.model_dump_json()
         if len(content.encode()) > MAX_RESULT_BYTES:
             raise ToolError(f"The result is over {MAX_RESULT_BYTES // 1024} KiB. Ask for less, or for one page.")
@@ -64,14 +66,12 @@ async def call_tool(context: Context, name: str, arguments: dict[str, Any]) -> O
         return Outcome(f"The tool failed ({type(error).__name__}). Try other arguments.")
 
 
-def _obstacle(context: Context, tool: Tool) -> str | None:
-    if not PROFILES[context.profile].offers(tool.name):
-        return f"{tool.name} is not in the tool profile `{context.profile}`."
-    if context.sources.starter and tool not in _STARTER_TOOLS:
-        return f"{tool.name} needs more than the starter figures: set SEC_USER_AGENT, or give --snapshot."
-    if not tool.available(context.sources):
-        return f"{tool.name} cannot work here: its source needs a key or the network."
-    return None
+def _tool_named(context: Context, name: str) -> Tool:
+    reason = obstacle(context, TOOLS[name]) if name in TOOLS else f"There is no tool {name[:100]!r}."
+    if reason is None:
+        return TOOLS[name]
+    names = ", ".join(offered(context))
+    raise ToolError(f"{reason} Use one of: {names}." if names else f"{reason} Answer without tools.")
 
 
 def _cut(text: str, limit: int) -> str:

@@ -86,7 +86,8 @@ class Tool:
             raise ToolError(f"{problems}. The arguments are: {', '.join(known)}.") from None
         for extra in checked.model_extra or {}:
             # Ignoring `quarter` would pass off a year's figure as the answer to a question about a quarter.
-            if meant := [name for name in known if name not in arguments and extra.lower() in name.split("_")]:
+            stem = extra.lower().removesuffix("s")
+            if meant := [name for name in known if name not in arguments and stem in _stems(name)]:
                 raise ToolError(f"There is no argument {extra}. Use {meant[0]}.")
         return await self._function(context, **{name: getattr(checked, name) for name in known})
 
@@ -99,6 +100,10 @@ def tool(
 ) -> Callable[[Function], Tool]:
     """`examples` maps questions to the arguments that answer them. The tool is listed only where `available`."""
     return lambda function: Tool(function, kind, examples, available, resources)
+
+
+def _stems(name: str) -> set[str]:
+    return {word.removesuffix("s") for word in (name, *name.split("_"))}
 
 
 def _plain_schema(schema: dict[str, Any]) -> dict[str, Any]:

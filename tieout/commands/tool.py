@@ -1,53 +1,96 @@
-"""`tieout tool`: call one tool from a shell."""
+"""`tieout tool`: list the tools, or call one from a shell."""
 
 import json
 import sys
 from collections.abc import Iterator
 from datetime import date
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer import Option
+
+from agent_kit.errors import InputError
+from tools.profiles import PROFILES
+
+if TYPE_CHECKING:
+    from tools.tool import Context
 
 MAX_LINE_BYTES = 256 * 1024
 
+Snapshot = Annotated[str | None, Option(metavar="DIR", help="Read this snapshot, or `starter`.")]
+Offline = Annotated[bool, Option("--offline", help="Never use the network.")]
+AsOf = Annotated[str | None, Option("--as-of", metavar="DATE", help="Hide what was filed or traded after this date.")]
+Profile = Annotated[str, Option(metavar="NAME", help=f"Which tools to offer: {', '.join(PROFILES)}.")]
+
 
 def tool(
-    name: Annotated[str, typer.Argument(help="The tool, such as get_financial_metric.")],
-    snapshot: Annotated[str | None, typer.Option(metavar="DIR", help="Read this snapshot, or `starter`.")] = None,
-    offline: Annotated[bool, typer.Option("--offline", help="Never use the network.")] = False,
-    as_of: Annotated[
-        str | None, typer.Option("--as-of", "--as_of", metavar="DATE", help="Hide what was filed after this date.")
-    ] = None,
+    name: Annotated[str | None, typer.Argument(help="Such as get_financial_metric. Leave out to list them.")] = None,
+    snapshot: Snapshot = None,
+    offline: Offline = False,
+    as_of: AsOf = None,
+    tool_profile: Profile = "full",
 ) -> None:
     """Call a tool: one JSON object of arguments per line of standard input, one JSON line each out."""
     import asyncio
 
-    from agent_kit.errors import InputError
+    context = open_context(snapshot, offline, as_of, tool_profile)
+    with asyncio.Runner() as runner:  # standard input is read outside the loop, so Ctrl-C interrupts it
+        try:
+            if name is None:
+                _list_tools(context)
+            else:
+                _introduce(context, name)
+                for line in _lines():
+                    typer.echo(json.dumps(runner.run(_reply(context, name, line))))
+        finally:
+            runner.run(context.sources.aclose())
+
+
+def open_context(snapshot: str | None, offline: bool, as_of: str | None, profile: str) -> "Context":
     from agent_kit.settings import load_settings
-    from tools.catalog import TOOLS, call_tool
     from tools.sources import open_sources
     from tools.tool import Context
 
-    if name not in TOOLS:
-        raise InputError(f"There is no tool {name!r}. Use one of: {', '.join(TOOLS)}.")
+    if profile not in PROFILES:
+        raise InputError(f"There is no tool profile {profile!r}. Use one of: {', '.join(PROFILES)}.")
     try:
         day = None if as_of is None else date.fromisoformat(as_of)
     except ValueError:
         raise InputError(f"--as-of {as_of!r} is not a date. Write it as 2024-12-31.") from None
-    context = Context(open_sources(load_settings(), snapshot, offline), day)
+    return Context(open_sources(load_settings(), snapshot, offline), day, profile)
+
+
+def _list_tools(context: "Context") -> None:
+    from tools.catalog import TOOLS, obstacle
+
+    typer.echo(f"Using {context.sources.description}.")
+    for each in TOOLS.values():
+        schema = each.input_schema
+        arguments = ", ".join(name if name in schema["required"] else f"[{name}]" for name in schema["properties"])
+        typer.echo(f"\n{each.name}({arguments})\n  {each.description}")
+        if reason := obstacle(context, each):
+            typer.echo(f"  Not available: {reason}")
+
+
+def _introduce(context: "Context", name: str) -> None:
+    from tools.catalog import TOOLS, obstacle
+
+    if name not in TOOLS:
+        raise InputError(f"There is no tool {name!r}. Use one of: {', '.join(TOOLS)}.")
+    if reason := obstacle(context, TOOLS[name]):
+        raise InputError(reason)
     if sys.stdin.isatty():
-        typer.echo(f"Using {context.sources.description}. Type one JSON object a line; Ctrl-D ends.", err=True)
-    with asyncio.Runner() as runner:  # standard input is read outside the loop, so Ctrl-C interrupts it
-        try:
-            for line in _lines():
-                if (arguments := _arguments(line)) is None:
-                    reply = {"error": f"Each line must be one JSON object of under {MAX_LINE_BYTES // 1024} KiB."}
-                else:
-                    outcome = runner.run(call_tool(context, name, arguments))
-                    reply = outcome.result or {"error": outcome.text}
-                typer.echo(json.dumps(reply))
-        finally:
-            runner.run(context.sources.aclose())
+        example = json.dumps(next(iter(TOOLS[name].examples.values())))
+        typer.echo(f"Using {context.sources.description}. Type lines such as {example}; Ctrl-D ends.", err=True)
+
+
+async def _reply(context: "Context", name: str, line: bytes) -> dict[str, Any]:
+    from tools.catalog import call_tool
+
+    if (arguments := _arguments(line)) is None:
+        return {"error": f"Each line must be one JSON object of under {MAX_LINE_BYTES // 1024} KiB."}
+    outcome = await call_tool(context, name, arguments)
+    return outcome.result or {"error": outcome.text}
 
 
 def _lines() -> Iterator[bytes]:

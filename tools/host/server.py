@@ -7,7 +7,6 @@ import mcp_types as types
 from mcp import MCPError
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
 
 from agent_kit import __version__
 from tools.catalog import TOOLS, Outcome
@@ -65,10 +64,3 @@ def create_mcp_server(caller_of: Callable[[Request], Caller]) -> Server[Any]:
         on_list_resources=list_resources,
         on_read_resource=read_resource,
     )
-
-
-async def serve_stdio(caller: Caller) -> None:
-    """Serve one client on standard input and output, until it closes the input."""
-    server = create_mcp_server(lambda _: caller)
-    async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())

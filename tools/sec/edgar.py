@@ -7,7 +7,6 @@ from collections import OrderedDict
 from collections.abc import Callable, Collection
 from datetime import date
 from typing import Any, Protocol, TypeVar, cast
-from urllib.parse import urlsplit
 
 from tools.errors import SnapshotMissError, ToolError
 from tools.sec.client import PROBES, SecClient
@@ -55,7 +54,7 @@ class Edgar:
 
     async def get(self, url: str) -> bytes | None:
         """The body at any URL of the SEC's, or None if it has nothing there."""
-        if not url.startswith("https://") or not url.isprintable() or urlsplit(url).netloc not in PROBES:
+        if not url.isprintable() or not url.startswith(tuple(f"https://{host}/" for host in PROBES)):
             raise ToolError("That is not an address at the SEC. Give one that starts with https://www.sec.gov/.")
 
         async def fetch() -> bytes | None:

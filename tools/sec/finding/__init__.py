@@ -1,0 +1,1 @@
+"""Finding filings: by company, or by the words in them."""

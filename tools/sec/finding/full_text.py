@@ -1,0 +1,65 @@
+"""EDGAR's full-text search, which covers filings from 2001."""
+
+import json
+from datetime import date
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlencode
+
+from pydantic import BaseModel
+
+from tools.sec.submissions import document_url
+
+SEARCH_URL = "https://efts.sec.gov/LATEST/search-index"
+FIRST_DAY = date(2001, 1, 1)
+HITS_PER_REPLY = 100
+
+
+class Hit(BaseModel):
+    company: str
+    cik: int
+    form: str
+    document_type: str
+    """The form again, or an exhibit such as EX-99.1."""
+    filed: date
+    accession: str
+    url: str
+
+
+class Hits(NamedTuple):
+    hits: list[Hit]
+    total: int
+    total_is_exact: bool
+
+
+def search_url(query: str, forms: list[str], cik: int | None, days: tuple[date, date] | None, offset: int) -> str:
+    """One spelling for each search, since it is also the name of the recorded reply."""
+    parameters = {
+        "q": " ".join(query.split()),
+        "forms": ",".join(sorted(set(forms))),
+        "ciks": cik and f"{cik:010d}",
+        "startdt": days and days[0],
+        "enddt": days and days[1],
+        "from": offset,
+    }
+    given = {name: value for name, value in parameters.items() if value}
+    return f"{SEARCH_URL}?{urlencode(given, safe=',', quote_via=quote, errors='replace')}"
+
+
+def parse_hits(body: bytes) -> Hits:
+    found = json.loads(body)["hits"]
+    return Hits([_hit(hit) for hit in found["hits"]], found["total"]["value"], found["total"]["relation"] == "eq")
+
+
+def _hit(hit: dict[str, Any]) -> Hit:
+    source = hit["_source"]
+    accession, _, document = hit["_id"].partition(":")
+    cik = int(source["ciks"][0])
+    return Hit(
+        company=source["display_names"][0].partition("  (")[0],  # what follows is today's tickers, and the CIK
+        cik=cik,
+        form=source["form"],
+        document_type=source.get("file_type") or source["form"],
+        filed=source["file_date"],
+        accession=accession,
+        url=document_url(cik, accession, document),
+    )

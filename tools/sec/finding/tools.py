@@ -1,0 +1,138 @@
+"""The tools that find filings."""
+
+from datetime import date
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from tools.errors import ToolError
+from tools.sec.finding.full_text import FIRST_DAY, HITS_PER_REPLY, Hit, parse_hits, search_url
+from tools.sec.submissions import Filing
+from tools.tool import Context, tool
+
+PAGE_SIZE = 10
+_Company = Field(min_length=1, max_length=200, description="Name, ticker or CIK")
+_Forms = Annotated[str | None, Field(max_length=100, description="Such as 10-K, or several: 10-K,10-Q,8-K,DEF 14A")]
+_Since = Annotated[date | None, Field(description="Filed on or after this day")]
+_Until = Annotated[date | None, Field(description="Filed on or before this day")]
+_Page = Annotated[int, Field(ge=1, le=100)]
+
+
+class FilingList(BaseModel):
+    company: str
+    filings: list[Filing]
+    next_page: int | None
+
+    def __str__(self) -> str:
+        lines = [f"Filings of {self.company}, newest first:"]
+        for filing in self.filings:
+            period = f", for {filing.report_date}" if filing.report_date else ""
+            items = f", items {' '.join(filing.items)}" if filing.items else ""
+            lines.append(f"{filing.form} filed {filing.filed}{period}{items}, {filing.accession}: {filing.url}")
+        return "\n".join(lines) + _more(self.next_page)
+
+
+class SearchResults(BaseModel):
+    total: int
+    total_is_exact: bool
+    hits: list[Hit]
+    next_page: int | None
+
+    def __str__(self) -> str:
+        lines = [f"{'' if self.total_is_exact else 'At least '}{self.total:,} documents match:"]
+        for hit in self.hits:
+            exhibit = "" if hit.document_type == hit.form else f" ({hit.document_type})"
+            lines.append(f"{hit.company}, CIK {hit.cik}, {hit.form}{exhibit} filed {hit.filed}: {hit.url}")
+        return "\n".join(lines) + _more(self.next_page)
+
+
+@tool(
+    "lookup",
+    {
+        "When did Intel file its latest annual report?": {"company": "Intel", "form": "10-K"},
+        "Which 8-Ks did Pfizer file in 2019?": {
+            "company": "Pfizer",
+            "form": "8-K",
+            "start_date": "2019-01-01",
+            "end_date": "2019-12-31",
+        },
+    },
+)
+async def list_filings(
+    context: Context,
+    company: Annotated[str, _Company],
+    form: _Forms = None,
+    start_date: _Since = None,
+    end_date: _Until = None,
+    page: _Page = 1,
+) -> FilingList:
+    """List a company's SEC filings, newest first. Use it to learn when something was filed, or to find a filing to
+    read. An 8-K with item 2.02 is an earnings release. An amendment is a form of its own, such as 10-K/A."""
+    last = _last_day(context, start_date, end_date)
+    found = (await context.sources.sec.directory()).resolve(company)
+    end = page * PAGE_SIZE
+    filings = await context.sources.sec.filings(found, last, _forms(form), start_date, end + 1)
+    if not filings:
+        raise ToolError(f"No filing of {company!r} matches. Try another form, or wider dates.")
+    if not (shown := filings[end - PAGE_SIZE : end]):
+        raise ToolError(f"Only {len(filings)} filings match. Ask for an earlier page.")
+    return FilingList(company=str(found), filings=shown, next_page=page + 1 if len(filings) > end else None)
+
+
+@tool(
+    "lookup",
+    {
+        "Which companies' annual reports mention a going concern doubt?": {
+            "query": '"substantial doubt" "going concern"',
+            "form": "10-K",
+        },
+        "Find Intel's filings about its Mobileye stake.": {"query": "Mobileye", "company": "Intel"},
+    },
+)
+async def search_edgar(
+    context: Context,
+    query: Annotated[str, Field(max_length=300, description='Words that must all appear, or a "quoted phrase"')] = "",
+    form: _Forms = None,
+    company: Annotated[str | None, _Company] = None,
+    start_date: _Since = None,
+    end_date: _Until = None,
+    page: _Page = 1,
+) -> SearchResults:
+    """Search the full text of all SEC filings and exhibits since 2001. Use it when you do not know which company or
+    filing holds something. It gives documents to read, not their text."""
+    if not (query or _forms(form) or company):
+        raise ToolError("Give a query, a form or a company.")
+    last = _last_day(context, start_date, end_date)
+    if last and last < FIRST_DAY:
+        raise ToolError("Full-text search starts in 2001. For earlier filings, list the company's filings.")
+    days = (start_date or FIRST_DAY, last or context.today) if start_date or last else None
+    cik = (await context.sources.sec.directory()).resolve(company).cik if company else None
+    reply, start = divmod((page - 1) * PAGE_SIZE, HITS_PER_REPLY)
+    url = search_url(query, _forms(form), cik, days, reply * HITS_PER_REPLY)
+    found = await context.sources.sec.parsed(url, parse_hits)
+    if found and last and any(hit.filed > last for hit in found.hits):  # the service is undocumented
+        raise ToolError("The search ignored the dates, so its results cannot be used. List the company's filings.")
+    if not found or not (hits := found.hits[start : start + PAGE_SIZE]):
+        advice = "Ask for an earlier page." if page > 1 else "Try fewer or other words, or wider dates."
+        raise ToolError(f"No {'more ' if page > 1 else ''}documents match. {advice}")
+    next_page = page + 1 if found.total > page * PAGE_SIZE else None
+    return SearchResults(total=found.total, total_is_exact=found.total_is_exact, hits=hits, next_page=next_page)
+
+
+def _last_day(context: Context, start: date | None, end: date | None) -> date | None:
+    if start and start > context.today:
+        raise ToolError(f"Today is {context.today}, so nothing has been filed since {start}. Give an earlier date.")
+    if start and end and start > end:
+        raise ToolError("start_date is after end_date. Swap them.")
+    return min(filter(None, (end, context.as_of)), default=None)
+
+
+def _forms(text: str | None) -> list[str]:
+    return [form.strip().upper() for form in (text or "").split(",") if form.strip()]
+
+
+def _more(next_page: int | None) -> str:
+    return f"\nThere are more on page {next_page}." if next_page else ""
+
+
+TOOLS = (list_filings, search_edgar)
