@@ -1,5 +1,6 @@
 """Figures written as people write them, which is also how a small model copies them best."""
 
+import re
 from decimal import Decimal
 
 MILLION = 1_000_000
@@ -14,3 +15,12 @@ def write_amount(value: Decimal | int | float, currency: str | None) -> str:
         digits = f"{size:,.2f}"
     symbol = {None: "", "USD": "$"}.get(currency, f"{currency} ")
     return f"{'-' if number < 0 else ''}{symbol}{digits}"
+
+
+def write_quantity(value: int | float, unit: str) -> str:
+    """A value in an XBRL unit such as `USD`, `EUR/shares` or `shares`, or in `percent` or `ratio`."""
+    if unit == "percent":
+        return f"{value:,.2f}%"
+    if re.fullmatch(r"[A-Z]{3}(/shares)?", unit):
+        return write_amount(value, unit[:3])
+    return write_amount(value, None) + ("" if unit in ("ratio", "pure") else f" {unit}")

@@ -10,6 +10,7 @@ from tools.clock import get_current_date
 from tools.errors import SourceDownError, ToolError
 from tools.profiles import PROFILES
 from tools.sec.finding.tools import TOOLS as FINDING_TOOLS
+from tools.sec.tools import TOOLS as SEC_TOOLS
 from tools.sec.tools import find_company, get_financial_metric
 from tools.tool import Context, Tool
 
@@ -19,6 +20,7 @@ TOOLS = {
     for tool in (
         *_STARTER_TOOLS,
         # Each subpackage's tools:
+        *SEC_TOOLS,
         *FINDING_TOOLS,
     )
 }

@@ -1,78 +1,160 @@
-"""A company's figures as they stood on a date: the choice of the right fact for a metric and a period."""
+"""A company's figures as they stood on a date: reported where a filing has them, and otherwise derived."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import date
+from typing import NamedTuple
 
 from tools.sec.facts import Fact
-from tools.sec.fiscal import DAY, SLACK_DAYS, FiscalCalendar, Period
-from tools.sec.metrics import Metric
+from tools.sec.fiscal import DAY, SLACK_DAYS, YEAR_DAYS, FiscalCalendar, Period
+from tools.sec.history import Figure, Histories, latest, total
+from tools.sec.metric import Formula, Metric
+from tools.sec.metrics import METRICS
+
+RATIO_DIGITS = 4
 
 
-@dataclass(frozen=True)
-class Figure:
-    value: int | float
-    start: date | None
-    end: date
-    fact: Fact
-    """The fact that reports the value, or the longer of the two that it is derived from."""
-    first_reported: int | float | None = None
-    """The value that was published first, if it has been restated since."""
-    formula: str | None = None
+class _Query(NamedTuple):
+    year: int
+    quarter: int | None
+    ttm: bool
+    basis: date
+    """Restatements filed after this day are passed over."""
 
 
 class Accounts:
     def __init__(self, facts: list[Fact], as_of: date | None) -> None:
         visible = [fact for fact in facts if as_of is None or fact.filed <= as_of]
         self.calendar = FiscalCalendar(visible)
-        self._by_end: dict[date, list[Fact]] = defaultdict(list)
-        for fact in visible:
-            self._by_end[fact.end].append(fact)
-        self._units = Counter(fact.unit for fact in visible)
+        self._histories = Histories(visible)
 
-    def figure(self, metric: Metric, year: int, quarter: int | None = None) -> Figure | None:
-        """The latest reported value, or for a quarter that was not reported alone, a difference of two."""
-        period = self.calendar.period(year, quarter)
+    def figure(
+        self, metric: Metric, year: int, quarter: int | None = None, *, ttm: bool = False, first_reported: bool = False
+    ) -> Figure | None:
+        """The figure for a fiscal year, for a quarter, or with `ttm` for the twelve months that end with a quarter."""
+        if ttm and quarter in (None, 4):
+            quarter, ttm = None, False
+        first = self._figure(metric, _Query(year, quarter, ttm, date.min))
+        if first_reported:
+            return first
+        last = self._figure(metric, _Query(year, quarter, ttm, date.max))
+        return replace(last, first_reported=first.value) if last and first and first.value != last.value else last
+
+    def _figure(self, metric: Metric, query: _Query) -> Figure | None:
+        if figure := self._line(metric, query):
+            return figure
+        return self._calculated(metric, metric.formula, query) if metric.formula else None
+
+    def _period(self, metric: Metric, query: _Query) -> Period | None:
+        if metric.kind == "balance":
+            end = self.calendar.end(query.year, query.quarter)
+            return Period(end, end) if end else None
+        if query.ttm and query.quarter:
+            return self.calendar.twelve_months(query.year, query.quarter)
+        return self.calendar.period(query.year, query.quarter)
+
+    def _line(self, metric: Metric, query: _Query) -> Figure | None:
+        period = self._period(metric, query) if metric.tags else None
         if period is None:
             return None
-        if history := self._history(metric, period):
-            return _reported(history)
-        year_start = self.calendar.year_start(year)
-        if metric.kind == "flow" and year_start and year_start < period.start:
-            return self._derived(metric, year_start, period)
-        return None
+        if history := self._histories.of(metric, period):
+            return _on(query.basis, history)
+        if metric.kind != "flow" or query.quarter is None:
+            return None
+        return self._trailing(metric, query, period) if query.ttm else self._quarter(metric, query, period)
 
-    def _history(self, metric: Metric, period: Period) -> list[Fact]:
-        """What each filing said of the period, oldest first. Tags change over time, so each period picks its own."""
-        candidates = [fact for fact in self._by_end.get(period.end, []) if _covers(fact, metric, period)]
-        for tier in metric.tags:
-            if facts := [fact for fact in candidates if fact.tag in tier]:
-                # Foreign filers add a translation into dollars beside their own currency.
-                unit = max(sorted({fact.unit for fact in facts}), key=lambda unit: self._units[unit])
-                facts.sort(key=lambda fact: (fact.filed, fact.accession, fact.value))
-                return list({fact.accession: fact for fact in facts if fact.unit == unit}.values())
-        return []
-
-    def _derived(self, metric: Metric, year_start: date, quarter: Period) -> Figure | None:
-        through = self._history(metric, Period(year_start, quarter.end))
-        before = self._history(metric, Period(year_start, quarter.start - DAY))
-        if not through or not before or through[0].unit != before[0].unit:
+    def _quarter(self, metric: Metric, query: _Query, quarter: Period) -> Figure | None:
+        """The year to the quarter's end, less the year to its start."""
+        start = self.calendar.year_start(query.year) or quarter.start
+        through = self._histories.of(metric, Period(start, quarter.end))
+        before = self._histories.of(metric, Period(start, quarter.start - DAY))
+        if not through or not before:
             return None
         # The two must be on one basis: a restated year less nine months as first reported is no quarter.
-        part = _reported([fact for fact in before if fact.filed <= through[-1].filed] or before).fact
-        whole = next((fact for fact in through if fact.filed >= part.filed), through[-1])
-        formula = f"{whole.value} (year to {whole.end}) - {part.value} (year to {part.end}, {part.accession})"
-        return Figure(whole.value - part.value, quarter.start, quarter.end, whole, formula=formula)
+        part = _on(max(through[0].fact.filed, min(query.basis, through[-1].fact.filed)), before)
+        return _sum(quarter, (1, _alongside(part, through)), (-1, part))
+
+    def _trailing(self, metric: Metric, query: _Query, months: Period) -> Figure | None:
+        """This year to date, plus last year, less last year to the same point."""
+        last_year = self.calendar.years[query.year - 1]
+        current = self._histories.of(metric, Period(last_year.end + DAY, months.end))
+        whole = self._histories.of(metric, last_year)
+        prior = self._histories.of(metric, Period(last_year.start, months.start - DAY))
+        if not current or not whole or not prior:
+            return None
+        basis = max(current[0].fact.filed, min(query.basis, prior[-1].fact.filed))
+        part = _on(basis, prior)
+        year = _alongside(part, whole) if query.basis > basis else _on(basis, whole)
+        return _sum(months, (1, _on(basis, current)), (1, year), (-1, part))
+
+    def _calculated(self, metric: Metric, formula: Formula, query: _Query) -> Figure | None:
+        if formula.operator == "/ prior":
+            return self._growth(METRICS[formula.left], query)
+        left, right = self._figure(METRICS[formula.left], query), self._figure(METRICS[formula.right], query)
+        if left is None or right is None or left.unit != right.unit:
+            return None
+        written = f"{left.value} ({formula.left}) {formula.operator} {right.value} ({formula.right})"
+        if formula.operator in ("+", "-"):
+            value = total(left.value, right.value if formula.operator == "+" else -right.value)
+            return replace(left, value=value, formula=written)
+        divisor = right.value
+        if formula.operator == "/ average":
+            opening = self._opening(METRICS[formula.right], left, query)
+            if opening is None or opening.unit != left.unit or min(opening.value, right.value) <= 0:
+                return None
+            divisor = (opening.value + right.value) / 2
+            written = f"{left.value} ({formula.left}) / (({opening.value} + {right.value}) / 2) ({formula.right})"
+        if divisor <= 0:  # a return on negative equity means nothing
+            return None
+        scale, times = (100, " * 100") if metric.kind == "percent" else (1, "")
+        value = round(left.value / divisor * scale, RATIO_DIGITS)
+        return replace(left, value=value, unit=metric.kind, formula=written + times)
+
+    def _opening(self, balance: Metric, flow: Figure, query: _Query) -> Figure | None:
+        """The balance on the eve of the flow's period."""
+        if query.ttm:
+            earlier = query._replace(year=query.year - 1)
+        elif query.quarter and query.quarter > 1:
+            earlier = query._replace(quarter=query.quarter - 1)
+        else:
+            earlier = query._replace(year=query.year - 1, quarter=None)
+        figure = self._figure(balance, earlier)
+        return figure if figure and flow.start and abs((flow.start - figure.end).days) <= SLACK_DAYS else None
+
+    def _growth(self, metric: Metric, query: _Query) -> Figure | None:
+        """Both periods as they stood in one filing, so that the recasting of one alone does not look like growth."""
+        earlier = query._replace(year=query.year - 1)
+        first, period = self._figure(metric, query._replace(basis=date.min)), self._period(metric, earlier)
+        if first is None or period is None:
+            return None
+        repeats = [figure.fact.filed for figure in self._histories.of(metric, period)]
+        basis = max(first.fact.filed, min(query.basis, max(repeats, default=date.min)))
+        now, then = (self._figure(metric, each._replace(basis=basis)) for each in (query, earlier))
+        if now is None or then is None or now.unit != then.unit or then.value <= 0:
+            return None
+        if (now.end - then.end).days not in YEAR_DAYS:  # the year end moved
+            return None
+        value = round((now.value / then.value - 1) * 100, RATIO_DIGITS)
+        formula = f"({now.value} (to {now.end}) / {then.value} (to {then.end}) - 1) * 100"
+        return replace(now, value=value, unit="percent", formula=formula)
 
 
-def _covers(fact: Fact, metric: Metric, period: Period) -> bool:
-    if fact.start is None:
-        return metric.kind == "balance"
-    return metric.kind != "balance" and abs((fact.start - period.start).days) <= SLACK_DAYS
+def _on(day: date, history: list[Figure]) -> Figure:
+    """The figure as it stood on a day, or as first reported if that was later."""
+    return latest([figure for figure in history if figure.fact.filed <= day] or history[:1])
 
 
-def _reported(history: list[Fact]) -> Figure:
-    """The latest value, credited to the first filing that gave it."""
-    fact = next(fact for fact in history if fact.value == history[-1].value)
-    first = history[0].value
-    return Figure(fact.value, fact.start, fact.end, fact, first_reported=None if first == fact.value else first)
+def _alongside(part: Figure, history: list[Figure]) -> Figure:
+    """The first version of a longer period that can include `part`."""
+    return next((figure for figure in history if figure.fact.filed >= part.fact.filed), history[-1])
+
+
+def _sum(period: Period, *terms: tuple[int, Figure]) -> Figure | None:
+    (_, head), *rest = terms
+    if any(figure.unit != head.unit for _, figure in rest):
+        return None
+    formula = f"{head.value} ({head.start} to {head.end})"
+    for sign, figure in rest:
+        formula += f" {'+' if sign > 0 else '-'} {figure.value} "
+        formula += f"({figure.start} to {figure.end}, {figure.fact.accession})"
+    value = total(*(sign * figure.value for sign, figure in terms))
+    return Figure(value, head.unit, period.start, period.end, head.fact, formula=formula)

@@ -9,6 +9,7 @@ from tools.sec.facts import ANNUAL_FORMS, Fact
 DAY = timedelta(days=1)
 YEAR_DAYS = range(350, 381)  # 52 or 53 weeks, or 12 months
 QUARTER_DAYS = range(77, 121)  # 12 to 17 weeks
+NINE_MONTHS_DAYS = 290
 SLACK_DAYS = 7
 """Filings disagree by a few days on when the same period began."""
 
@@ -20,35 +21,48 @@ class Period(NamedTuple):
 
 class FiscalCalendar:
     def __init__(self, facts: list[Fact]) -> None:
-        self._facts = facts
         self.years = _name_years([fact for fact in facts if fact.form in ANNUAL_FORMS and fact.days in YEAR_DAYS])
         """The years that an annual report covers, by the company's own name for each."""
+        self._starts = {year: period.start for year, period in self.years.items()} or _first_year(facts)
+        if self.years:
+            self._starts[max(self.years) + 1] = self.years[max(self.years)].end + DAY
+        self._ends = Counter(fact.end for fact in facts if fact.days >= QUARTER_DAYS[0] and fact.end <= fact.filed)
 
     def year_start(self, year: int) -> date | None:
         """The first day of a reported year, or of the year in progress."""
-        if year in self.years:
-            return self.years[year].start
-        return self.years[year - 1].end + DAY if year - 1 == max(self.years, default=None) else None
+        return self._starts.get(year)
+
+    def end(self, year: int, quarter: int | None) -> date | None:
+        """The last day of a year or of one of its quarters, if a filing covers it."""
+        if quarter is None or quarter == 4:
+            return self.years[year].end if year in self.years else None
+        if (start := self.year_start(year)) is None:
+            return None
+        earliest, latest = (start + timedelta(days=91 * quarter + days) for days in (-30, 30))
+        ends = [(count, end) for end, count in self._ends.items() if earliest <= end <= latest]
+        return max(ends)[1] if ends else None
 
     def period(self, year: int, quarter: int | None) -> Period | None:
         if quarter is None:
             return self.years.get(year)
-        before, end = self._quarter_end(year, quarter - 1), self._quarter_end(year, quarter)
-        return Period(before + DAY, end) if before and end else None
+        start, end = self.year_start(year), self.end(year, quarter)
+        if quarter > 1:
+            before = self.end(year, quarter - 1)
+            start = before + DAY if before else None
+        return Period(start, end) if start and end else None
 
-    def _quarter_end(self, year: int, quarter: int) -> date | None:
-        start = self.year_start(year)
-        if start is None:
-            return None
-        if quarter == 0:
-            return start - DAY
-        if quarter == 4:
-            return self.years[year].end if year in self.years else None
-        earliest, latest = (start + timedelta(days=91 * quarter + days) for days in (-30, 30))
-        ends = Counter(
-            fact.end for fact in self._facts if earliest <= fact.end <= latest and fact.days >= QUARTER_DAYS[0]
-        )
-        return ends.most_common(1)[0][0] if ends else None
+    def twelve_months(self, year: int, quarter: int) -> Period | None:
+        """The four quarters that end with this one."""
+        before, end = self.end(year - 1, quarter), self.end(year, quarter)
+        known = year - 1 in self.years
+        return Period(before + DAY, end) if known and before and end and (end - before).days in YEAR_DAYS else None
+
+
+def _first_year(facts: list[Fact]) -> dict[int, date]:
+    """The name and start of the year in progress at a company that has filed only quarterly reports so far."""
+    interim = [fact for fact in facts if fact.form == "10-Q" and QUARTER_DAYS[0] <= fact.days <= NINE_MONTHS_DAYS]
+    to_date = max(interim, key=lambda fact: (fact.filed, fact.end, fact.days), default=None)
+    return {to_date.filing_year: to_date.start} if to_date and to_date.filing_year and to_date.start else {}
 
 
 def _name_years(annual: list[Fact]) -> dict[int, Period]:

@@ -1,0 +1,55 @@
+"""The tool that finds a company's ticker and CIK."""
+
+import contextlib
+
+from pydantic import BaseModel
+
+from tools.errors import ToolError
+from tools.market.symbols import Listing, search_symbols
+from tools.sec.companies import MAX_CANDIDATES, Company, not_found
+from tools.sec.resolver import CompanyQuery, matching_companies
+from tools.sec.succession import PREDECESSORS, filer
+from tools.sources import Sources
+from tools.tool import Context, tool
+
+
+class Companies(BaseModel):
+    companies: list[Company]
+    exact: bool = True
+    """False if no filer has that name, and these only resemble it."""
+    yahoo_listings: list[Listing] = []
+    former_ciks: dict[int, int] = {}
+
+    def __str__(self) -> str:
+        lines = [] if self.exact else ["No SEC filer has that name."]
+        for company in self.companies:
+            former = self.former_ciks.get(company.cik)
+            history = f"; its earlier filings are under CIK {former}" if former else ""
+            lines.append(f"{'' if self.exact else 'Similar: '}{company}, CIK {company.cik}{history}")
+        lines += [
+            f"On Yahoo, for market data: {each.name} ({each.symbol}, {each.exchange})" for each in self.yahoo_listings
+        ]
+        return "\n".join(lines)
+
+
+@tool("lookup", {"Which ticker does Intel trade under?": {"company": "Intel"}})
+async def find_company(context: Context, company: CompanyQuery) -> Companies:
+    """Find a company's ticker and SEC number (CIK). Gives no figures."""
+    sources = context.sources
+    if matches := (await matching_companies(sources, company))[:MAX_CANDIDATES]:
+        if matches == [filer(matches[0].cik)]:  # an unlisted CIK, which only its facts can confirm
+            facts = await sources.sec.company_facts(matches[0])
+            matches = [Company(name=facts.name or matches[0].name, cik=matches[0].cik)]
+        former = {match.cik: PREDECESSORS[match.cik] for match in matches if match.cik in PREDECESSORS}
+        return Companies(companies=matches, former_ciks=former)
+    similar, listings = (await sources.sec.directory()).similar(company), await _yahoo_listings(sources, company)
+    if not similar and not listings:
+        raise not_found(company, [])
+    return Companies(companies=similar, exact=False, yahoo_listings=listings)
+
+
+async def _yahoo_listings(sources: Sources, query: str) -> list[Listing]:
+    # Any made-up name leads here, so a failure is a miss and never an outage that excuses the attempt.
+    with contextlib.suppress(ToolError):
+        return [] if sources.starter else (await search_symbols(sources, query))[:MAX_CANDIDATES]
+    return []

@@ -1,0 +1,58 @@
+"""What a metric is: a line that filings report under XBRL tags, or a formula over two other metrics."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Literal, NamedTuple
+
+Number = int | float
+Kind = Literal["flow", "balance", "per_share", "average", "percent", "ratio"]
+"""A flow adds up over quarters and a balance stands at a date. The other kinds do neither."""
+
+PART_SHARE = 0.8
+"""A figure below this share of another candidate is taken for a part of it."""
+
+
+class Term(NamedTuple):
+    sign: int
+    tag: str
+    optional: bool
+
+
+class Formula(NamedTuple):
+    left: str
+    operator: Literal["+", "-", "/", "/ average", "/ prior"]
+    """`average` is of the opening and closing balances; `prior` is a year earlier, and gives the change since."""
+    right: str
+
+
+@cache
+def terms(reading: str) -> tuple[Term, ...]:
+    """A reading is one tag, or a sum such as `A-B-C?`, where C counts if the filing has it."""
+    return tuple(
+        Term(-1 if sign == "-" else 1, tag, bool(optional))
+        for sign, tag, optional in re.findall(r"([+-]?)(\w+)(\??)", reading)
+    )
+
+
+def first_total(readings: Mapping[str, Number]) -> str | None:
+    """The first of a filing's readings that is not just a part of another."""
+    largest = max(map(abs, readings.values()), default=0)
+    return next((name for name, value in readings.items() if abs(value) >= PART_SHARE * largest), None)
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    kind: Kind
+    tags: tuple[tuple[str, ...], ...] = ()
+    """Readings in tiers, best first, for US GAAP and IFRS alike. A tier counts only if no better one has the period."""
+    formula: Formula | None = None
+    """Used where no tag reports the figure."""
+    choose: Callable[[Mapping[str, Number]], str | None] = first_total
+    """Picks among the readings of one tier in one filing."""
+
+    @cached_property
+    def tag_names(self) -> frozenset[str]:
+        return frozenset(term.tag for tier in self.tags for reading in tier for term in terms(reading))

@@ -1,0 +1,161 @@
+"""The tools that show XBRL facts as they were filed, without choosing among them."""
+
+import math
+import re
+from collections import defaultdict
+from datetime import date
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import Field
+from rapidfuzz import fuzz, process
+
+from tools.errors import ToolError
+from tools.sec.books import filing_url
+from tools.sec.concepts import Concept, company_concepts, concepts_for_tag
+from tools.sec.facts import FORMS, Fact
+from tools.sec.frames import frame_url, parse_frame
+from tools.sec.resolver import CompanyQuery, resolve_company
+from tools.sec.xbrl_results import ConceptFacts, ConceptList, ConceptSummary, FiledFact, FrameEntry, FrameResult, Paging
+from tools.tool import Context, tool
+
+PAGE_ROWS = 25
+Item = TypeVar("Item")
+PageNumber = Annotated[int, Field(ge=1, le=10_000)]
+Tag = Annotated[
+    str,
+    Field(
+        pattern=r"^([a-z-]{1,20}:)?[A-Za-z][A-Za-z0-9]{0,229}$",
+        description="An XBRL tag, such as AccountsPayableCurrent or ifrs-full:Revenue",
+    ),
+]
+
+
+@tool("data", {"Which lease figures does Intel report?": {"company": "Intel", "search": "lease liability"}})
+async def get_company_facts(
+    context: Context,
+    company: CompanyQuery,
+    search: Annotated[str, Field(max_length=200, description="Words that a tag or its label must contain")] = "",
+    page: PageNumber = 1,
+) -> ConceptList:
+    """List the XBRL tags that a company reports, each with its latest value. Use it to find the tag for a line that
+    is no standard metric. Segment figures and a company's own custom tags are only in the filing's text."""
+    match = await resolve_company(context.sources, company)
+    concepts, ciks = await company_concepts(context.sources, match.company, context.as_of)
+    words = [word.removesuffix("s") for word in re.findall(r"\w+", search.lower())]
+    found = [
+        (concept, max(concept.facts, key=_recency))
+        for concept in concepts
+        if all(word in f"{concept.tag} {concept.label}".lower() for word in words)
+    ]
+    if not found:
+        raise ToolError(f"{match.company} reports no tag that matches {search!r}. Try fewer words, or read a filing.")
+    # Tags in use come first, and of those the shortest, which are the totals.
+    current = max(fact.end for _, fact in found).toordinal()
+    found.sort(key=lambda each: ((current - each[1].end.toordinal()) // 400, len(each[0].tag), each[0][:2]))
+    shown, paging = _page(found, page)
+    summaries = [
+        ConceptSummary(tag=f"{concept.taxonomy}:{concept.tag}", label=concept.label, latest=_filed([fact], ciks))
+        for concept, fact in shown
+    ]
+    return ConceptList(company=match.company, note=match.note, concepts=summaries, paging=paging)
+
+
+@tool(
+    "data",
+    {"How have Intel's accounts payable changed?": {"company": "Intel", "tag": "AccountsPayableCurrent"}},
+)
+async def get_company_concept(
+    context: Context,
+    company: CompanyQuery,
+    tag: Tag,
+    ended_in: Annotated[int | None, Field(ge=1000, le=9999, description="Only periods that end in this year")] = None,
+    page: PageNumber = 1,
+) -> ConceptFacts:
+    """Get every period that a company reported under one XBRL tag, newest first. Quarters, years to date and full
+    years are mixed: check each row's dates. Find tags with get_company_facts."""
+    match = await resolve_company(context.sources, company)
+    taxonomy, _, name = tag.rpartition(":")
+    concepts, ciks = await concepts_for_tag(context.sources, match.company, taxonomy or None, name, context.as_of)
+    named = [each for each in concepts if each.tag.lower() == name.lower() and taxonomy in ("", each.taxonomy)]
+    if not named:
+        raise ToolError(f"{match.company} has not reported {tag}. {_similar_tags(name, concepts)}")
+    periods: dict[tuple[date, int, str], list[Fact]] = defaultdict(list)
+    for fact in (fact for concept in named for fact in concept.facts):
+        if ended_in in (None, fact.end.year):
+            periods[fact.end, fact.days, fact.unit].append(fact)
+    if not periods:
+        years = [fact.end.year for concept in named for fact in concept.facts]
+        raise ToolError(
+            f"{match.company} used {tag} from {min(years)} to {max(years)}, and not for {ended_in}. "
+            "Tags change: search with get_company_facts."
+        )
+    shown, paging = _page(sorted(periods, reverse=True), page)
+    facts = [_filed(periods[period], ciks) for period in shown]
+    return ConceptFacts(
+        company=match.company, note=match.note, tag=named[0].tag, label=named[0].label, facts=facts, paging=paging
+    )
+
+
+@tool("data", {"Who had the most goodwill at the end of 2019?": {"tag": "Goodwill", "period": "CY2019Q4I"}})
+async def get_frame(
+    context: Context,
+    tag: Tag,
+    period: Annotated[
+        str,
+        Field(
+            pattern=r"^CY[0-9]{4}(Q[1-4]I?)?$",
+            description="Calendar, not fiscal: CY2019 for a year, CY2019Q1 for a quarter, CY2019Q1I for a balance",
+        ),
+    ],
+    unit: Annotated[
+        str, Field(pattern=r"^[A-Za-z]{1,30}((/|-per-)[A-Za-z]{1,30})?$", examples=["USD", "USD/shares", "shares"])
+    ] = "USD",
+    order: Literal["largest", "smallest"] = "largest",
+    page: PageNumber = 1,
+) -> FrameResult:
+    """Rank all companies by one XBRL tag for one calendar period. Companies that use another tag for the same line
+    are missing, and filers' errors of scale are kept. It knows only the present, so it refuses an earlier date."""
+    # A frame has each company's last-filed value and no filing dates, so it cannot be wound back.
+    context.require_present("a frame, which holds restated and later-filed values,")
+    taxonomy, _, name = tag.rpartition(":")
+    frame = await context.sources.sec.parsed(frame_url(taxonomy or "us-gaap", name, unit, period), parse_frame)
+    if frame is None or not frame.rows:
+        raise ToolError(
+            f"The SEC has no frame of {tag} in {unit} for {period}. Check the tag's spelling and unit; "
+            "a balance needs a period that ends in I, such as CY2019Q4I, and a flow one that does not."
+        )
+    ranked = sorted(frame.rows, key=lambda row: (row.value, row.cik), reverse=order == "largest")
+    shown, paging = _page(ranked, page)
+    entries = [FrameEntry(**row._asdict(), url=filing_url(row.cik, row.accession)) for row in shown]
+    unit = unit.replace("-per-", "/")
+    return FrameResult(tag=name, label=frame.label, period=period, unit=unit, companies=entries, paging=paging)
+
+
+def _page(items: list[Item], page: int) -> tuple[list[Item], Paging]:
+    pages = math.ceil(len(items) / PAGE_ROWS)
+    if page > pages:
+        raise ToolError(f"There is no page {page}: the last is {pages}.")
+    return items[(page - 1) * PAGE_ROWS : page * PAGE_ROWS], Paging(page=page, pages=pages, rows=len(items))
+
+
+def _recency(fact: Fact) -> tuple[date, int, bool, date, str]:
+    return fact.end, fact.days, fact.form in FORMS, fact.filed, fact.unit
+
+
+def _filed(versions: list[Fact], ciks: dict[str, int]) -> FiledFact:
+    """A period's last value in a financial report, credited to the first filing that gave it."""
+    reports = [fact for fact in versions if fact.form in FORMS] or versions
+    reports.sort(key=lambda fact: (fact.filed, fact.accession))
+    fact = next(fact for fact in reports if fact.value == reports[-1].value)
+    return FiledFact(
+        **{name: getattr(fact, name) for name in ("start", "end", "value", "unit", "form", "filed", "accession")},
+        url=filing_url(ciks[fact.accession], fact.accession),
+        first_reported=reports[0].value if reports[0].value != fact.value else None,
+    )
+
+
+def _similar_tags(tag: str, concepts: list[Concept]) -> str:
+    tags = sorted({concept.tag for concept in concepts})
+    close = process.extract(tag, tags, scorer=fuzz.WRatio, processor=str.lower, score_cutoff=80, limit=5)
+    suggestion = f"Similar tags: {', '.join(name for name, _, _ in close)}. " if close else ""
+    return f"{suggestion}Search its tags with get_company_facts."
