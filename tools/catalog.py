@@ -8,6 +8,7 @@ from agent_kit.errors import describe
 from tools.calculator import calculate
 from tools.clock import get_current_date
 from tools.errors import SourceDownError, ToolError
+from tools.filings.tools import TOOLS as FILING_TOOLS
 from tools.profiles import PROFILES
 from tools.sec.finding.tools import TOOLS as FINDING_TOOLS
 from tools.sec.tools import TOOLS as SEC_TOOLS
@@ -22,6 +23,7 @@ TOOLS = {
         # Each subpackage's tools:
         *SEC_TOOLS,
         *FINDING_TOOLS,
+        *FILING_TOOLS,
     )
 }
 MAX_TEXT_CHARACTERS = 32_000

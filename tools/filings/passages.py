@@ -1,0 +1,46 @@
+"""The passages that a search returns: a few paragraphs under one heading, or some rows of one table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tools.filings.pages import PIECE_CHARACTERS, Piece, paginate, write
+from tools.filings.sections import Section
+
+
+@dataclass(frozen=True)
+class Passage:
+    section: str
+    page: int
+    """The page of its section, as `read_filing` counts them."""
+    heading: str
+    text: str
+    is_table: bool
+
+
+def split_passages(sections: list[Section]) -> list[Passage]:
+    return [passage for section in sections for passage in _passages(section)]
+
+
+def _passages(section: Section) -> Iterator[Passage]:
+    heading = ""
+    for number, page in enumerate(paginate(section.blocks), start=1):
+        for run in _runs(page):
+            if headings := [piece.block.text for piece in run if piece.block.kind == "heading"]:
+                heading = headings[-1]
+            if len(headings) < len(run) or sum(map(len, headings)) > 150:
+                yield Passage(section.title, number, heading, write(run), run[0].block.kind == "table")
+
+
+def _runs(page: list[Piece]) -> Iterator[list[Piece]]:
+    run: list[Piece] = []
+    size = 0
+    for piece in page:
+        kind, before = piece.block.kind, run[-1].block.kind if run else None
+        full = size + len(piece.block.text) > PIECE_CHARACTERS and (before != "heading" or size > PIECE_CHARACTERS / 2)
+        if run and (full or "table" in (kind, before) or (kind == "heading" and before != "heading")):
+            yield run
+            run, size = [], 0
+        run.append(piece)
+        size += len(piece.block.text)
+    if run:
+        yield run
