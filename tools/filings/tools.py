@@ -55,8 +55,7 @@ async def search_filings(
     form: Form = None,
     fiscal_year: FiscalYear = None,
     fiscal_quarter: FiscalQuarter = None,
-    accession: FiscalQuarter = Annotated[int | None, Field(ge=1, le=4)]
-Accession = None,
+    accession: Accession = None,
     url: Url = None,
     page: Page = 1,
 ) -> Passages:
@@ -91,8 +90,7 @@ Accession = None,
 async def read_filing(
     context: Context,
     url: Url = None,
-    accession: FiscalQuarter = Annotated[int | None, Field(ge=1, le=4)]
-Accession = None,
+    accession: Accession = None,
     company: CompanyQuery = None,
     form: Form = None,
     fiscal_year: FiscalYear = None,
