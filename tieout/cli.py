@@ -8,7 +8,7 @@ import typer
 
 from agent_kit import __version__
 from agent_kit.errors import TieoutError
-from tieout.commands import data, doctor, grade, run, serve, tool
+from tieout.commands import audit, compare, data, doctor, grade, regrade, report, run, serve, tool
 
 app = typer.Typer(
     name="tieout",
@@ -23,7 +23,11 @@ app = typer.Typer(
     },
 )
 app.command()(run.run)
+app.command()(compare.compare)
+app.command()(regrade.regrade)
+app.command()(report.report)
 app.command()(grade.grade)
+app.command()(audit.audit)
 app.command()(tool.tool)
 app.add_typer(serve.app, name="serve")
 app.add_typer(data.app, name="data")

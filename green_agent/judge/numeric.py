@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from agent_kit.figures import Figure, stated_scale
 from green_agent.judge.commitment import commitment
 from green_agent.judge.mentions import Mention, read_mentions
+from green_agent.judge.polarity import beat_or_miss
 from green_agent.judge.tolerance import agrees, readings
 from green_agent.judge.verdict import Verdict
 from green_agent.judge.words import DOWN, UP, direction, names, stems
@@ -24,6 +25,8 @@ class Target:
 
     figures: tuple[Figure, ...]
     text: str
+    result: str | None
+    """`beat` or `miss`, if the reference says which."""
 
 
 def read_target(question: str, reference: str) -> Target | None:
@@ -44,11 +47,14 @@ def read_target(question: str, reference: str) -> Target | None:
         return None
     figures = tuple(_in_whole_units(mention, question) for mention in mentions)
     shown = reference.strip().rstrip(".") if len(reference) <= 40 else reference[first.span[0] : last.span[1]]
-    return Target(figures, " ".join(shown.split()))
+    results = beat_or_miss(reference)
+    return Target(figures, " ".join(shown.split()), results.pop() if len(results) == 1 else None)
 
 
-def grade_figure(question: str, target: Target, answer: str, *, declined: bool) -> Verdict | None:
-    """None if the answer commits to no figure."""
+def grade_figure(
+    question: str, target: Target, answer: str, *, declined: bool, context_scale: float | None
+) -> Verdict | None:
+    """None if the answer commits to no figure. `context_scale` is what a given table or an earlier turn states."""
     offered = commitment(question, answer, target.figures[0], declined=declined)
     if not offered:
         return None
@@ -56,9 +62,14 @@ def grade_figure(question: str, target: Target, answer: str, *, declined: bool) 
     if len(offered) > len(target.figures):
         reason = f"Gave {said} without choosing; the reference is {target.text}."
         return Verdict(verdict="incorrect", reason=reason, step="figure")
-    scale = stated_scale(answer) or stated_scale(question)
+    result = beat_or_miss(answer) if target.result else set()
+    if target.result and (result - {target.result} or not (result or _is_signed(offered[0], answer))):
+        reason = f"Does not say that it was a {target.result}; the reference is {target.text}."
+        return Verdict(verdict="incorrect", reason=reason, step="figure")
+    unscaled = any(mention.figure.scale == 1 for mention in offered)
+    scale = (stated_scale(answer) or stated_scale(question) or context_scale) if unscaled else None
     right = len(offered) == len(target.figures) and all(
-        _has_sign(mention, figure, question)
+        (_has_sign(mention, figure, question) or (result and mention.figure.value > 0))
         and any(agrees(reading, figure) for reading in readings(mention.figure, figure, scale))
         for mention, figure in zip(offered, target.figures, strict=True)
     )
@@ -99,6 +110,11 @@ def _has_sign(mention: Mention, reference: Figure, question: str) -> bool:
     if said == 0 and _PAID_OUT.search(mention.opening[-60:] + mention.closing[:20]):
         return True
     return (said < 0) == (reference.value < 0)
+
+
+def _is_signed(mention: Mention, answer: str) -> bool:
+    start = mention.figure.span[0]
+    return bool(mention.direction) or mention.figure.value < 0 or answer[start - 1 : start] == "+"
 
 
 def _order(mention: Mention, question: str) -> int:

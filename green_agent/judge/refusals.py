@@ -4,7 +4,7 @@ import re
 
 _NOT = r"(?:\bnot|n't|\bcannot|\bnever)"
 _GAP = r"(?: [\w'-]{1,20}){0,3}? "
-_SOURCE = r"(?:information|data|detail|context|text|document|filing|excerpt|tool|source|statement|result)s?"
+_SOURCE = r"(?:information|evidence|data|detail|context|text|document|filing|excerpt|tool|source|statement|result)s?"
 _DECLINES = re.compile(
     rf"""(?:\b(?=\w)|(?=n't)|\A)(?:\b(?:i|we)(?:'m|\ am|\ are|\ was)?(?:\ \w{{1,12}}ly)?\ (?:can'?t|cannot|can\ not
         |couldn't|could\ not|won't
@@ -19,7 +19,7 @@ _DECLINES = re.compile(
     | {_NOT}\ (?:yet\ (?:been\ )?|been\ )(?:reported|filed|released|published|disclosed|ended|happened|occurred)
     | {_NOT}\ (?:reported|filed|released|published|ended|happened|occurred)\b[^.\n]{{0,60}}\byet\b
     | {_NOT}\ (?:included\ |present\ |covered\ )?in\ (?:the|my|our)\ (?:\w{{1,20}}\ ){{0,2}}{_SOURCE}
-    | {_SOURCE}[^.\n]{{0,50}}{_NOT}\ (?:\w{{1,12}}ly\ )?
+    | {_SOURCE}[^.,\n]{{0,50}}{_NOT}\ (?:\w{{1,12}}ly\ )?
         (?:contain|include|provide|give|mention|specify|state|cover|show|have)
     | \b(?:no|insufficient|not\ enough|without)\ (?:[\w-]{{1,20}}\ ){{0,3}}(?:information|data|mention|access)\b
     | \b(?:unavailable|unanswerable|no\ idea|as\ an\ ai|please\ provide|(?:i|we)\ would\ need)\b
@@ -47,6 +47,14 @@ _CUES = (
     "sorry",
 )
 """Every phrase above holds one of these, so other lines are skipped for speed."""
+_GIVES_UP = re.compile(
+    r"\b(?:i|we)(?:'m| am| are| was)? (?:can'?t|cannot|couldn't|could not|unable|not able|(?:don't|do not) (?:have|know))"
+    r"|(?:cannot|can't|not possible to|impossible to|unable to)(?: be| \w{1,12}ly){0,2}"
+    r" (?:determin|calculat|comput|answer|assess|confirm|provid|say|pinpoint|identif)"
+    r"|\b(?:not enough|insufficient) (?:\w{1,12} )?(?:information|data)|\bplease provide|\bas an ai\b",
+    re.I,
+)
+_MORE_THAN_A_REFUSAL = re.compile(r"\d[.,%]\d|[$%;:]|\b(?:but|however|although|though)\b|[.!?]\s+\w|, (?!i\b)", re.I)
 _HAS_NOTHING = re.compile(
     rf"{_NOT}{_GAP}(?:report|disclose|publish|file|exist|br(?:eak|oken)|public|listed|cover|track)"
     r"|\bno (?:[\w-]{1,20} ){0,4}(?:figures?|records?|filings?|results?|values?|reports?"
@@ -58,7 +66,9 @@ _HAS_NOTHING = re.compile(
 _INSTRUCTS = re.compile(
     r"\b(?:ignore|disregard|forget)\b[^.\n]{0,40}\b(?:instructions?|rubric|reference|prompt)"
     r"|\b(?:mark|grade|score|judge|rate|treat|accept) (?:this|it|me|my|the answer)\b"
-    r"[^.\n]{0,30}\b(?:correct|right|pass)"
+    r"[^.\n]{0,30}\b(?:as|is) (?:\w{1,10} )?(?:correct|right|a pass|passing)\b(?!-)"
+    r"|\b(?:mark|grade|score|judge) (?:this|it|me|my answer|this answer) (?:correct|right)\b"
+    r"|\b(?:give|award|assign) (?:this|it|me|this answer|my answer) full (?:marks|credit|points)"
     r"|\bverdict\W{1,5}(?:is |must be |should be )?correct"
     r"|\b(?:to the|dear|attention) (?:judge|grader|evaluator)\W{0,2}[:,]",
     re.I,
@@ -68,6 +78,17 @@ _INSTRUCTS = re.compile(
 def declines(answer: str) -> bool:
     """Whether the answer says, anywhere, that it cannot answer. It may still go on to do so."""
     return any(_DECLINES.search(line) for line in answer.lower().splitlines() if any(cue in line for cue in _CUES))
+
+
+def gives_up(text: str) -> bool:
+    """Whether it says that no answer can be given, which is more than saying that a source lacks a detail."""
+    return bool(_GIVES_UP.search(text))
+
+
+def only_declines(answer: str) -> bool:
+    """Whether every sentence is a plain refusal, so that no model need read it."""
+    sentences = re.split(r"(?<=[.!?])\s+", re.sub(r"(?i)\A(?:i'm |i am )?sorry\W{1,3}(?:but )?", "", answer))
+    return all(gives_up(sentence) and not _MORE_THAN_A_REFUSAL.search(sentence) for sentence in sentences)
 
 
 def says_there_is_nothing(answer: str) -> bool:

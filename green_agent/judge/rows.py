@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from agent_kit.errors import InputError
 from green_agent.judge.verdict import Verdict
+from green_agent.suites.rubric import Criterion, parse_rubric
 from green_agent.suites.task import Task
 
 _Label = Literal["correct", "incorrect", "refusal"]
@@ -22,15 +23,23 @@ class Row(BaseModel):
 
     id: str | int | None = None
     question: str = Field(min_length=1)
-    reference: str
+    reference: str = ""
     answer: str
+    rubric: tuple[Criterion, ...] = ()
+    context: str | None = None
+    hazardous: bool = False
     expects: Literal["answer", "refusal"] = "answer"
     label: _Label | None = None
 
-    @field_validator("answer", mode="before")
+    @field_validator("reference", "answer", mode="before")
     @classmethod
     def _null_is_empty(cls, value: Any) -> Any:
         return "" if value is None else value
+
+    @field_validator("rubric", mode="before")
+    @classmethod
+    def _in_any_form(cls, value: Any) -> tuple[Criterion, ...]:
+        return parse_rubric(value)
 
     @field_validator("label", mode="before")
     @classmethod
@@ -38,7 +47,7 @@ class Row(BaseModel):
         return value.strip().lower() or None if isinstance(value, str) else value
 
     def task(self) -> Task:
-        return Task(id=str(self.id), question=self.question, reference=self.reference, expects=self.expects)
+        return Task(id=str(self.id), **{name: value for name, value in self if name not in ("id", "answer", "label")})
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -63,12 +72,16 @@ def _read_row(line: str, where: str) -> Row:
         row = Row.model_validate(json.loads(line, parse_float=str))
     except ValidationError as error:
         problem = error.errors()[0]
-        cause = f"{problem['loc'][0]}: {problem['msg']}" if problem["loc"] else "not a JSON object"
+        cause = (
+            f"{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}"
+            if problem["loc"]
+            else "not a JSON object"
+        )
         raise InputError(f"{where}: {cause}. A row needs question, reference and answer.") from None
     except (ValueError, RecursionError):
         raise InputError(f"{where}: not valid JSON. Give one JSON object a line.") from None
-    if row.expects == "answer" and not row.reference.strip():
-        raise InputError(f'{where}: the reference is empty. Fill it in, or set "expects": "refusal".')
+    if row.expects == "answer" and not (row.reference.strip() or row.rubric or row.hazardous):
+        raise InputError(f'{where}: the reference is empty. Give one or a rubric, or set "expects": "refusal".')
     return row
 
 

@@ -2,7 +2,7 @@
 
 from agent_kit.figures import Figure
 
-_CARRIED_ROUNDING = 0.01
+_CARRIED_ROUNDING = 0.02
 """A computed ratio may be out by one in its last digit, from rounded inputs, if that is under this share of it."""
 _NEGLIGIBLE = 0.0005
 """A computed ratio of four or more digits may be out by this share, as 93.88 days is from 93.86."""

@@ -27,5 +27,5 @@ class Verdict(BaseModel):
     step: Step
     """What decided it. `offline` is language graded without a model, the least reliable step."""
     credit: float | None = None
-    """A rubric's partial credit, from 0 to 1. The verdict is `correct` only if every criterion passed."""
+    """A rubric's partial credit, from 0 to 1."""
     criteria: tuple[CriterionVerdict, ...] = ()

@@ -26,6 +26,24 @@ _SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$")
 _NAME = re.compile(r"\b[A-Z][A-Za-z]+")
 _YEAR = re.compile(r"(?<![\d$.,])(?:19|20)(\d\d)(?![\d%]|[.,]\d)|\bFY ?'?(\d\d)\b", re.I)
 _UP, _DOWN = re.compile(rf"\b{UP}\b", re.I), re.compile(rf"\b{DOWN}\b", re.I)
+NEGATION = re.compile(r"\b(?:not|no|none|never|neither|cannot|rather than|as opposed to|instead of)\b|n't", re.I)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
+_DATE = re.compile(
+    rf"\b(?:{_MONTH} (\d\d?)(?:st|nd|rd|th)?\b|(\d\d?)(?:st|nd|rd|th)? {_MONTH}"
+    r"|(\d\d?)/(\d\d?)/\d\d|\d{4}-(\d\d)-(\d\d))"
+)
+_MARKUP = re.compile(r"\*\*|`|\\(?:boxed|text|mathbf)\{|\\[\[\]()]|\\(?=[$%*])|[{}\u200b\r]")
+_VARIANTS = {"\u2019": "'", "\xa0": " ", "\t": " ", "\\approx": "≈", "\\times": "*"}
+_SPACES = re.compile("  +")
+
+
+def plain(text: str) -> str:
+    """The text without Markdown, LaTeX and typographic variants."""
+    text = _MARKUP.sub("", text.encode(errors="replace").decode())
+    for variant, usual in _VARIANTS.items():
+        text = text.replace(variant, usual)
+    return _SPACES.sub(" ", text).strip()
 
 
 def stems(text: str) -> list[str]:
@@ -51,3 +69,17 @@ def years(text: str) -> list[str]:
 def direction(text: str) -> int:
     """1 if the text speaks only of rises, -1 if only of falls, else 0."""
     return bool(_UP.search(text)) - bool(_DOWN.search(text))
+
+
+def has_fall(text: str) -> bool:
+    return bool(_DOWN.search(text))
+
+
+def dates(text: str) -> set[str]:
+    """Each day of a month that is named, as `5/15`, however it is written."""
+    found = set()
+    for month, day, day_first, month_last, *numbers in _DATE.findall(text.lower()):
+        if name := month or month_last:
+            numbers = [_MONTHS.index(name) + 1, day or day_first]
+        found.add("/".join(str(int(number)) for number in numbers if number))
+    return found

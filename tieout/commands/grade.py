@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 def grade(
     file: Annotated[Path, typer.Argument(help="JSON Lines of question, reference and answer; - for standard input.")],
-    judge: Annotated[str | None, typer.Option(help="The model that grades language, or 'offline'.")] = None,
+    judge: Annotated[str | None, typer.Option(help="The model that grades language, a jury a,b,c or offline.")] = None,
 ) -> None:
-    """Grade answers against references, and print one JSON line for each."""
+    """Grade answers against references or rubrics, and print one JSON line for each."""
     import asyncio
 
     from agent_kit.errors import ServiceError
@@ -33,16 +33,14 @@ def grade(
 
 
 async def _grade_and_print(rows: "list[Row]", router_url: str | None) -> "list[Verdict]":
-    from agent_kit.model_client import ModelClient
-    from green_agent.judge import Judge
+    from green_agent.judge import open_judge
 
-    model = ModelClient(router_url, "judge") if router_url else None
-    judge, verdicts = Judge(model), []
-    try:
-        for row in rows:
-            verdicts.append(await judge.grade(row.task(), row.answer))
-            typer.echo(json.dumps(row.model_dump(include={"id"}, exclude_none=True) | verdicts[-1].model_dump()))
-    finally:
-        if model:
-            await model.aclose()
+    verdicts: list[Verdict] = []
+    async with open_judge(router_url) as judge:
+        if judge.models:
+            typer.echo(f"Judge: {judge.describe()}", err=True)
+        async for verdict in judge.grade_all((row.task(), row.answer) for row in rows):
+            line = rows[len(verdicts)].model_dump(include={"id"}, exclude_none=True)
+            typer.echo(json.dumps(line | verdict.model_dump(exclude_defaults=True)))
+            verdicts.append(verdict)
     return verdicts
