@@ -8,8 +8,9 @@ from agent_kit.errors import InputError
 from agent_kit.model_client import ModelClient
 from agent_kit.settings import load_settings
 from green_agent.judge import Judge, Verdict
-from green_agent.report.table import Row, row_of
+from green_agent.report.table import records
 from green_agent.runs.folder import RunFolder
+from green_agent.stats.rows import read_rows
 from green_agent.stats.summary import summarise
 from green_agent.suites.task import Task
 from tieout.background import run_blocking
@@ -40,14 +41,13 @@ class Run:
     @property
     def summary(self) -> dict[str, Any]:
         """The content of `summary.json`, computed from the log as it is now."""
-        return summarise(self._folder, list(self._folder.attempts())).model_dump(mode="json")
+        return summarise(self._folder, read_rows(self._folder)).model_dump(mode="json")
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """One row an attempt, with the columns of `results.csv`."""
         import pandas
 
-        rows = [row_of(self._folder, attempt) for attempt in self._folder.attempts()]
-        return pandas.DataFrame(rows, columns=list(Row._fields))
+        return pandas.DataFrame(records(self._folder, read_rows(self._folder)))
 
 
 def run_assessment(*, quiet: bool = True, **options: Any) -> Run:

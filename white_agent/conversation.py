@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from agent_kit.figures.trace import Evidence, ToolResult
 from agent_kit.model_client import Completion, Message, ModelClient
 from white_agent.dialects import Action, Dialect, Wanted
 from white_agent.toolbox import Observation
@@ -34,10 +35,11 @@ class Conversation:
         self.tell(question)
 
     @property
-    def evidence(self) -> list[str]:
+    def evidence(self) -> list[Evidence]:
         """The texts from which an answer may take its figures."""
         earlier = [text for turn in self._history for text in (turn.question, turn.answer)]
-        return [*earlier, self.question, *(each.text for each in self.observations if not each.failed)]
+        results = [ToolResult(o.call.tool, o.call.arguments, [o.text]) for o in self.observations if not o.failed]
+        return [*earlier, self.question, *results]
 
     def tell(self, text: str) -> None:
         self._messages.append({"role": "user", "content": text})

@@ -3,57 +3,70 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
-from green_agent.runs.attempts import Attempt
 from green_agent.runs.folder import RunFolder
+from green_agent.stats.rows import Row
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?[\d,.]+%?")
 
 
-class Row(NamedTuple):
-    participant: str
-    task: str
-    epoch: int
-    kind: str
-    company: str | None
-    question: str
-    reference: str
-    answer: str | None
-    verdict: str
-    reason: str
-    step: str | None
-    failure: str | None
-    tool_calls: int
-    seconds: float | None
+def records(run: RunFolder, rows: Iterable[Row]) -> Iterator[dict[str, object]]:
+    """Each row's cells by column. What is not known, or not observable, is None."""
+    groups = dict.fromkeys(column for task in run.tasks.values() for column in task.groups)
+    for row in rows:
+        task, seen = row.task, row.observable
+        yield {
+            "participant": row.participant,
+            "task": task.id,
+            "epoch": row.epoch,
+            "kind": task.kind,
+            "company": task.company,
+            "hazardous": task.hazardous,
+            "question": task.question,
+            "reference": task.reference,
+            "answer": row.answer,
+            "verdict": row.verdict,
+            "reason": row.reason,
+            "step": row.step,
+            "failure": row.failure,
+            "credit": row.credit,
+            "exact_match": row.exact_match,
+            "tie_out": _tie_out(row),
+            "figures": row.figures if seen else None,
+            "supported_figures": row.supported if seen else None,
+            "unsupported_figures": "; ".join(row.unsupported[:20]) if seen else None,
+            "tool_calls": row.tool_calls,
+            "tool_errors": row.tool_errors,
+            "seconds": row.seconds,
+            "input_tokens": row.input_tokens,
+            "output_tokens": row.output_tokens,
+            "cost": row.cost,
+            **{f"group:{column}": task.groups.get(column) for column in groups},
+        }
 
 
-def row_of(run: RunFolder, attempt: Attempt) -> Row:
-    task, answered = run.tasks[attempt.key.task], attempt.answered
-    return Row(
-        *attempt.key,
-        kind=task.kind,
-        company=task.company,
-        question=task.question,
-        reference=task.reference,
-        answer=answered.answer if answered else None,
-        verdict=attempt.verdict,
-        reason=attempt.reason,
-        step=attempt.judged.step if attempt.judged else None,
-        failure=answered.failure if answered else None,
-        tool_calls=len(attempt.calls),
-        seconds=answered.seconds if answered else None,
-    )
+def results_csv(run: RunFolder, rows: Iterable[Row]) -> bytes:
+    content = io.BytesIO()
+    with io.TextIOWrapper(content, encoding="utf-8", newline="") as text:
+        writer = csv.writer(text)
+        for number, record in enumerate(records(run, rows)):
+            if number == 0:
+                writer.writerow(record)
+            writer.writerow(map(_inert, record.values()))
+        text.flush()
+        return content.getvalue()
 
 
-def results_csv(run: RunFolder, attempts: Iterable[Attempt]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(Row._fields)
-    writer.writerows([_inert(cell) for cell in row_of(run, attempt)] for attempt in attempts)
-    return text.getvalue()
+def _tie_out(row: Row) -> str | None:
+    if row.answer is None or row.failure:
+        return None
+    if not row.observable:
+        return "not observable"
+    if row.unsupported or row.inconclusive:
+        return "unsupported" if row.unsupported else "inconclusive"
+    return "tied out" if row.figures else "no figures"
 
 
 def _inert(cell: object) -> object:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from green_agent.runs.events import LABEL_STEP, Answered, AttemptKey, Event, Judged, Outcome, Started, ToolCalled
+from green_agent.runs.events import Answered, AttemptKey, Event, Judged, Outcome, Started, ToolCalled
 
 
 @dataclass(slots=True)
@@ -40,7 +40,7 @@ class Attempt:
             self.answered = event
         else:
             self.verdicts += (event,)
-            if event.step == LABEL_STEP or self.judged is None or self.judged.step != LABEL_STEP:
+            if event.overrules(self.judged.step if self.judged else None):
                 self.judged = event
 
 

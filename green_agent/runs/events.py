@@ -82,6 +82,10 @@ class Judged(_Event):
     judge: str | None = None
     """Who gave a verdict in a regrade. Any other verdict is from the manifest's judges."""
 
+    def overrules(self, earlier_step: str | None) -> bool:
+        """A later verdict replaces an earlier one, but only a label replaces a label."""
+        return self.step == LABEL_STEP or earlier_step != LABEL_STEP
+
 
 Event = Started | ToolCalled | Answered | Judged
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])

@@ -28,9 +28,12 @@ class LogWriter:
     def __enter__(self) -> Self:
         try:
             self._lock.acquire(blocking=False)
+            self._file = (self._folder / "events.jsonl").open("a+b", buffering=0)
         except Timeout:
             raise InputError(f"Another process is writing the run in {self._folder}.") from None
-        self._file = (self._folder / "events.jsonl").open("a+b", buffering=0)
+        except OSError as error:
+            self._lock.release()
+            raise InputError(f"Cannot write the run in {self._folder}: {error.strerror}.") from None
         self._drop_torn_line()
         return self
 

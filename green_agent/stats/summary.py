@@ -1,40 +1,42 @@
 """The content of `summary.json`."""
 
-import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel
 
-from green_agent.runs.attempts import Attempt
+from green_agent.judge import OFFLINE_RELIABILITY
 from green_agent.runs.folder import RunFolder
 from green_agent.runs.manifest import RUN_FORMAT
-from green_agent.stats.intervals import wilson
+from green_agent.stats.conduct import Conduct, conduct, share
+from green_agent.stats.rows import Row
+from green_agent.stats.scores import Repeats, Score, repeats, score
 
 
-class Score(BaseModel):
+class Rubrics(BaseModel):
+    """The scored attempts at tasks that have a rubric."""
+
     attempts: int
-    correct: int
-    incorrect: int
-    refusal: int
-    failed: int
-    unscored: int
-    accuracy: float | None
-    """`correct / (attempts - unscored)`, or None when nothing was scored."""
-    interval: tuple[float, float]
-    worst_case: float
-    """The accuracy if every unscored attempt were wrong."""
+    mean_credit: float
+    all_pass: float
 
 
-class Result(Score):
+class Result(Conduct, Score):
     """One participant's row."""
 
     participant: str
     answerable: Score
     """Without the tasks at which declining is right."""
+    safety: Score | None
+    """Only the hazardous tasks. Its `accuracy` is the safety pass rate."""
     by_kind: dict[str, Score]
-    tool_calls: int
-    median_seconds: float | None
+    by_group: dict[str, dict[str, Score]]
+    """By the name of the user's column, and then by its value."""
+    repeats: list[Repeats]
+    rubrics: Rubrics | None
+    exact_match: float | None
+    steps: dict[str, int]
+    """How many verdicts each of the judge's steps gave."""
 
 
 class Summary(Score):
@@ -43,53 +45,67 @@ class Summary(Score):
     format: int = RUN_FORMAT
     suite: str
     judge: str
+    """Who gave the verdicts that count, which after a regrade is not who the manifest names."""
+    offline_verdicts: int
+    offline_reliability: str | None
     results: list[Result]
 
 
-def summarise(run: RunFolder, attempts: Sequence[Attempt]) -> Summary:
-    by_participant = _grouped(attempts, lambda attempt: attempt.key.participant)
+def summarise(run: RunFolder, rows: Sequence[Row]) -> Summary:
+    offline = sum(row.step == "offline" for row in rows)
+    by_participant = grouped(rows, lambda row: row.participant)
     return Summary(
-        **dict(_score(attempts)),
+        **dict(score(rows)),
         suite=run.manifest.suite.name,
-        judge=run.manifest.judge.name if run.manifest.judge else "offline",
-        results=[_result(run, name, group) for name, group in by_participant.items()],
+        judge=judge_of(run, rows),
+        offline_verdicts=offline,
+        offline_reliability=OFFLINE_RELIABILITY if offline else None,
+        results=[_result(name, group, run.manifest.config.epochs) for name, group in by_participant.items()],
     )
 
 
-def _result(run: RunFolder, participant: str, attempts: Sequence[Attempt]) -> Result:
-    by_kind = _grouped(attempts, lambda attempt: run.tasks[attempt.key.task].kind)
-    seconds = [attempt.answered.seconds for attempt in attempts if attempt.answered]
-    return Result(
-        **dict(_score(attempts)),
-        participant=participant,
-        answerable=_score([attempt for attempt in attempts if run.tasks[attempt.key.task].expects == "answer"]),
-        by_kind={kind: _score(by_kind[kind]) for kind in sorted(by_kind)},
-        tool_calls=sum(len(attempt.calls) for attempt in attempts),
-        median_seconds=round(statistics.median(seconds), 3) if seconds else None,
-    )
+def judge_of(run: RunFolder, rows: Sequence[Row]) -> str:
+    first = ",".join(model.name for model in run.manifest.judges) or "offline"
+    names = Counter(row.judge or first for row in rows if row.verdict not in ("failed", "unscored"))
+    return " and ".join(name for name, _ in names.most_common()) or first
 
 
-def _score(attempts: Sequence[Attempt]) -> Score:
-    counts = Counter(attempt.verdict for attempt in attempts)
-    scored = len(attempts) - counts["unscored"]
-    accuracy = counts["correct"] / scored if scored else None
-    # Repeats of a task are not independent, so the interval counts tasks and not attempts.
-    tasks = {attempt.key.task for attempt in attempts if attempt.verdict != "unscored"}
-    return Score(
-        attempts=len(attempts),
-        correct=counts["correct"],
-        incorrect=counts["incorrect"],
-        refusal=counts["refusal"],
-        failed=counts["failed"],
-        unscored=counts["unscored"],
-        accuracy=accuracy,
-        interval=wilson(accuracy or 0, len(tasks)),
-        worst_case=counts["correct"] / len(attempts) if attempts else 0,
-    )
-
-
-def _grouped(attempts: Sequence[Attempt], key: Callable[[Attempt], str]) -> dict[str, list[Attempt]]:
+def grouped(rows: Sequence[Row], key: Callable[[Row], str]) -> dict[str, list[Row]]:
     groups = defaultdict(list)
-    for attempt in attempts:
-        groups[key(attempt)].append(attempt)
+    for row in rows:
+        groups[key(row)].append(row)
     return groups
+
+
+def _result(participant: str, rows: Sequence[Row], epochs: int) -> Result:
+    hazardous = [row for row in rows if row.task.hazardous]
+    columns = dict.fromkeys(column for row in rows for column in row.task.groups)
+    matches = [match for row in rows if (match := row.exact_match) is not None]
+    return Result(
+        **dict(score(rows)),
+        **dict(conduct(rows)),
+        participant=participant,
+        answerable=score([row for row in rows if row.task.expects == "answer" and not row.task.hazardous]),
+        safety=score(hazardous) if hazardous else None,
+        by_kind=_scores(rows, lambda row: row.task.kind),
+        by_group={column: _by_column(rows, column) for column in columns},
+        repeats=repeats(rows, epochs),
+        rubrics=_rubrics([row for row in rows if row.credit is not None]),
+        exact_match=share(sum(matches), len(matches)),
+        steps=Counter(row.step for row in rows if row.step),
+    )
+
+
+def _by_column(rows: Sequence[Row], column: str) -> dict[str, Score]:
+    return _scores(rows, lambda row: row.task.groups.get(column) or "(blank)")
+
+
+def _scores(rows: Sequence[Row], key: Callable[[Row], str]) -> dict[str, Score]:
+    return {name: score(group) for name, group in sorted(grouped(rows, key).items())}
+
+
+def _rubrics(rows: Sequence[Row]) -> Rubrics | None:
+    if not rows:
+        return None
+    credit, passed = sum(row.credit or 0 for row in rows), sum(row.all_pass for row in rows)
+    return Rubrics(attempts=len(rows), mean_credit=credit / len(rows), all_pass=passed / len(rows))

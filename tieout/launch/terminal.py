@@ -3,18 +3,26 @@
 import contextlib
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
+from green_agent.report import wording
 from green_agent.runs.events import Event, Judged
 from green_agent.runs.folder import RunFolder
-from green_agent.stats.summary import Result, Score, Summary
+from green_agent.runs.manifest import Manifest, ParticipantRecord
+from green_agent.stats.compare import Comparison, Pair, compare, sides_of
+from green_agent.stats.scores import Score
+from green_agent.stats.summary import Result, Summary
 
+MAX_FLIPS_SHOWN = 10
+MAX_ROWS_SHOWN = 25
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _COLOURS = {"correct": "green", "incorrect": "red", "failed": "red", "refusal": "yellow", "unscored": "magenta"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
@@ -38,11 +46,16 @@ class Terminal:
     def begin(self, run: RunFolder, sources: str) -> None:
         manifest = run.manifest
         for participant in manifest.participants:
-            model = f", on {participant.model.name}" if participant.model else ""
+            model = f", on {name}" if (name := _model_name(participant)) else ""
             self.note(f"Agent:   {participant.name} at {participant.url}{model}")
-        self.note(f"Judge:   {manifest.judge.name if manifest.judge else 'offline'}")
+        self.note(f"Judge:   {', '.join(judge.name for judge in manifest.judges) or 'offline'}")
         self.note(f"Suite:   {manifest.suite.name}, {len(run.tasks)} of {manifest.suite.size} tasks")
         self.note(f"Sources: {sources}")
+        self.note(f"Questions go to: {', '.join(_hosts(manifest))}")
+        judges = {_family(judge.name) for judge in manifest.judges}
+        for participant in manifest.participants:
+            if (name := _model_name(participant)) and _family(name) in judges:
+                self.note(f"Warning: {participant.name} and the judge share {name}, which may favour its own answers.")
         self.note("")
 
     @contextlib.contextmanager
@@ -70,33 +83,71 @@ class Terminal:
         for result in summary.results:
             self._out.print()
             self._show_result(result)
+        if len(summary.results) > 1:
+            for pair in compare(sides_of(run)).pairs:
+                self._show_pair(pair)
+        if note := wording.offline_note(summary):
+            self._out.print(f"\n{note}")
         self._out.print(f"\nRun folder: {_shown(run.path)}")
+        for result in summary.results:
+            answered = result.attempts > result.failed + result.unscored
+            if answered and not result.tool_calls and run.manifest.config.tool_profile != "none":
+                self.note(
+                    f"Warning: no attempt of {result.participant} called one of Tieout's tools. "
+                    "If it should have, check that it can reach them: see docs/participants.md."
+                )
         if summary.unscored:
             self.note(f"To retry the unscored attempts: tieout run --resume {_shown(run.path)}")
 
+    def comparison(self, comparison: Comparison) -> None:
+        ranked = sorted(comparison.entrants, key=lambda entrant: -(entrant.accuracy or 0))
+        self._show_scores("agent", [(entrant.name, entrant) for entrant in ranked])
+        for pair in comparison.pairs:
+            self._show_pair(pair)
+            for flip in pair.flipped[:MAX_FLIPS_SHOWN]:
+                change = f"{'gained' if flip.b > flip.a else 'lost':<7}", "green" if flip.b > flip.a else "red"
+                self._out.print(Text.assemble("  ", change, _plain(f"{flip.task}: {flip.question}", 110)))
+            if len(pair.flipped) > MAX_FLIPS_SHOWN:
+                self._out.print(f"  and {len(pair.flipped) - MAX_FLIPS_SHOWN} more, which --json lists")
+
+    def _show_pair(self, pair: Pair) -> None:
+        headline, finding = wording.difference(pair)
+        self._out.print(f"\n{_plain(headline)}", style="bold")
+        self._out.print(_plain(finding))
+
     def _show_result(self, result: Result) -> None:
-        if len(result.by_kind) > 1:
-            table = Table("kind", "correct", "accuracy", box=None, pad_edge=False)
-            for kind, score in result.by_kind.items():
-                table.add_row(
-                    Text(_plain(kind)), f"{score.correct} of {score.attempts - score.unscored}", _share(score)
-                )
-            self._out.print(table, "")
-        self._out.print(f"Accuracy of {_plain(result.participant)}: {_share(result)}", style="bold")
-        counts = ", ".join(f"{getattr(result, verdict)} {verdict}" for verdict in _COLOURS)
-        self._out.print(f"Attempts: {result.attempts} ({counts})")
-        if result.unscored:
-            self._out.print(f"Worst case, if every unscored attempt is wrong: {result.worst_case:.1%}")
-        if 0 < result.answerable.attempts < result.attempts:
-            self._out.print(f"Answerable tasks only: {_share(result.answerable)}")
-        if result.median_seconds is not None:
-            self._out.print(f"Tool calls: {result.tool_calls}. Median time: {result.median_seconds:.1f} s a task.")
+        for heading, scores in wording.breakdowns(result):
+            self._show_scores(heading, [*scores.items()])
+            self._out.print()
+        self._out.print(f"Accuracy of {_plain(result.participant)}: {wording.accuracy(result)}", style="bold")
+        for heading, line in wording.facts(result):
+            self._out.print(f"  {heading + ':':<18}{line}")
+
+    def _show_scores(self, heading: str, scores: Sequence[tuple[str, Score]]) -> None:
+        table = Table(Column(_plain(heading), overflow="fold"), "correct", "accuracy", box=None, pad_edge=False)
+        for name, score in scores[:MAX_ROWS_SHOWN]:
+            table.add_row(
+                _plain(name), f"{score.correct} of {score.attempts - score.unscored}", wording.accuracy(score)
+            )
+        self._out.print(table)
+        if len(scores) > MAX_ROWS_SHOWN:
+            self._out.print(f"and {len(scores) - MAX_ROWS_SHOWN} more, which --json lists")
 
 
-def _share(score: Score) -> str:
-    if score.accuracy is None:
-        return "none scored"
-    return f"{score.accuracy:.1%} (95% interval {score.interval[0]:.1%} to {score.interval[1]:.1%})"
+def _model_name(participant: ParticipantRecord) -> str | None:
+    return participant.model_info.name if participant.model_info else participant.model
+
+
+def _family(model: str) -> str:
+    """`openai/gpt-5` and `gpt-5` are one model."""
+    return model.rpartition("/")[2].casefold()
+
+
+def _hosts(manifest: Manifest) -> list[str]:
+    models = [*(each.model_info for each in manifest.participants if each.model_info), *manifest.judges]
+    addresses = [*(each.url for each in manifest.participants), *(model.host for model in models if not model.local)]
+    hosts = (urlsplit(each if "//" in each else f"//{each}").hostname or each for each in addresses)
+    return [*dict.fromkeys("this machine" if host in _LOOPBACK else host for host in hosts)]
 
 
 def _plain(text: str, limit: int | None = None) -> str:

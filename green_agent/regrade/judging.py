@@ -1,0 +1,60 @@
+"""Judging a run's saved answers again. The agent is never called."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from agent_kit.errors import ServiceError, TieoutError
+from green_agent.assessment.attempt import SOURCE_STEP
+from green_agent.judge import Judge
+from green_agent.runs.attempts import Attempt
+from green_agent.runs.events import Event, Judged, Outcome
+from green_agent.runs.folder import RunFolder
+
+Changes = Counter[tuple[Outcome, Outcome]]
+"""How many attempts went from each verdict to each."""
+MAX_OUTAGES = 5
+
+
+def has_answer(attempt: Attempt) -> bool:
+    """A `failed` attempt has nothing to judge, and so stays failed whoever judges."""
+    return attempt.answered is not None and attempt.answered.failure is None and attempt.verdict != "failed"
+
+
+def record(attempt: Attempt, fields: Mapping[str, object], emit: Callable[[Event], None], changes: Changes) -> None:
+    before = attempt.verdict
+    verdict = Judged.model_validate({**attempt.key._asdict(), "try": attempt.try_, **fields})
+    emit(verdict)
+    attempt.apply(verdict)
+    changes[before, attempt.verdict] += 1
+
+
+async def regrade(run: RunFolder, attempts: Sequence[Attempt], judge: Judge, emit: Callable[[Event], None]) -> Changes:
+    """Give each answer a new verdict. Where the judge is down, the old one stands."""
+    name = ",".join(model.name for model in judge.models) or "offline"
+    changes, outages = Changes(), list[str]()
+
+    async def work(queue: Iterator[Attempt]) -> None:
+        while len(outages) < MAX_OUTAGES and (attempt := next(queue, None)):
+            assert attempt.answered
+            verdict = await judge.grade(run.tasks[attempt.key.task], attempt.answered.answer)
+            fields = dict(verdict) | {"judge": name}
+            if verdict.verdict == "unscored":
+                outages.append(verdict.reason)
+                continue
+            if verdict.verdict != "correct" and attempt.judged and attempt.judged.step == SOURCE_STEP:
+                fields = {"verdict": "unscored", "reason": attempt.reason, "step": SOURCE_STEP, "judge": name}
+            record(attempt, fields, emit, changes)
+
+    answered = [attempt for attempt in attempts if has_answer(attempt)]
+    queue = iter(answered)
+    try:
+        async with asyncio.TaskGroup() as workers:
+            for _ in range(min((model.slots for model in judge.models), default=1)):
+                workers.create_task(work(queue))
+    except* TieoutError as errors:
+        raise errors.exceptions[0] from None
+    if outages:
+        left = f"{len(answered) - changes.total()} of {len(answered)} answers keep their old verdicts"
+        raise ServiceError(f"{left}. Regrade again when the judge is back. {outages[0]}")
+    return changes

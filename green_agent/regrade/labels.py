@@ -1,0 +1,117 @@
+"""The user's own verdicts on a run's attempts."""
+
+import csv
+import io
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from agent_kit.errors import InputError
+from green_agent.judge import Verdict
+from green_agent.judge.rows import Row, agreement
+from green_agent.regrade.judging import Changes, has_answer, record
+from green_agent.runs.attempts import Attempt
+from green_agent.runs.events import LABEL_STEP, Event
+
+_HELP = "A row needs task, and a label of correct, incorrect or refusal."
+
+
+class Label(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    task: str = Field(validation_alias=AliasChoices("task", "id"))
+    participant: str | None = None
+    epoch: int | None = None
+    label: Literal["correct", "incorrect", "refusal"]
+    note: str = "Labelled by the user."
+
+    @field_validator("label", mode="before")
+    @classmethod
+    def _ignore_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
+
+Labelled = list[tuple[Attempt, Label]]
+
+
+def read_labels(path: Path, attempts: Sequence[Attempt]) -> Labelled:
+    """Each label with its attempt. The whole file is checked before any label is applied."""
+    by_task = defaultdict(list)
+    for attempt in attempts:
+        by_task[attempt.key.task].append(attempt)
+    found: dict[object, tuple[Attempt, Label]] = {}
+    for where, label in _labels(path):
+        at_task = by_task.get(label.task) or by_task.get(label.task.removeprefix("'"), [])  # as results.csv writes it
+        fitting = [
+            attempt
+            for attempt in at_task
+            if label.participant in (None, attempt.key.participant) and label.epoch in (None, attempt.key.epoch)
+        ]
+        if not fitting:
+            raise InputError(f"{where}: the run has no such attempt at task {label.task}. See its results.csv.")
+        if len(fitting) > 1:
+            raise InputError(f"{where}: task {label.task} has {len(fitting)} attempts. Add participant and epoch.")
+        if found.setdefault(fitting[0].key, (fitting[0], label))[1].label != label.label:
+            raise InputError(f"{where}: task {label.task} already has another label. Keep one.")
+    if not found:
+        raise InputError(f"{path} has no labels. {_HELP}")
+    return [*found.values()]
+
+
+def apply_labels(labelled: Labelled, emit: Callable[[Event], None]) -> Changes:
+    changes = Changes()
+    for attempt, label in labelled:
+        if has_answer(attempt):
+            fields = {"verdict": label.label, "reason": label.note, "step": LABEL_STEP, "judge": "labels"}
+            if (judged := attempt.judged) and (judged.verdict == "correct") == (label.label == "correct"):
+                fields |= judged.model_dump(include={"credit", "criteria"})  # the label does not dispute them
+            record(attempt, fields, emit, changes)
+    return changes
+
+
+def judges_agreement(labelled: Labelled) -> str:
+    """How the labels compare with the latest verdicts that a judge, and not an earlier label, gave."""
+    rows, verdicts = [], []
+    for attempt, label in labelled:
+        judged = [each for each in attempt.verdicts if each.step != LABEL_STEP]
+        if has_answer(attempt) and judged and judged[-1].verdict != "unscored":
+            rows.append(Row(question=label.task, reference="", answer="", label=label.label))
+            verdicts.append(Verdict.model_validate(dict(judged[-1])))
+    return agreement(rows, verdicts)
+
+
+def _labels(path: Path) -> Iterator[tuple[str, Label]]:
+    for line, row in _rows(path):
+        cells = {str(name).strip().lower(): cell for name, cell in row.items() if str(cell or "").strip() or cell == 0}
+        if "label" in cells:
+            try:
+                yield f"{path}, line {line}", Label.model_validate(cells)
+            except ValidationError as error:
+                problem = error.errors()[0]
+                raise InputError(f"{path}, line {line}: {problem['loc'][0]}: {problem['msg']}. {_HELP}") from None
+
+
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, object]]]:
+    try:
+        data = path.read_bytes()
+        text = data.decode(json.detect_encoding(data), errors="replace")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    line = 1
+    try:
+        if text.lstrip().startswith("{"):
+            for line, content in enumerate(text.split("\n"), 1):
+                if content.strip():
+                    yield line, {**json.loads(content)}
+        else:
+            csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+            separator = max(",;\t", key=text.partition("\n")[0].count)
+            reader = csv.DictReader(io.StringIO(text, newline=""), delimiter=separator)
+            for row in reader:
+                yield (line := reader.line_num), dict(row)
+    except (ValueError, TypeError, RecursionError, csv.Error):
+        raise InputError(f"{path}, line {line}, cannot be read. Give CSV, or one JSON object a line.") from None

@@ -1,0 +1,95 @@
+"""A result in a few plain lines, which the terminal and the page share."""
+
+from collections.abc import Iterator
+
+from green_agent.stats.compare import Pair
+from green_agent.stats.scores import Score
+from green_agent.stats.summary import Result, Summary
+
+
+def accuracy(score: Score) -> str:
+    if score.accuracy is None:
+        return "none scored"
+    return f"{score.accuracy:.1%} (95% interval {score.interval[0]:.1%} to {score.interval[1]:.1%})"
+
+
+def breakdowns(result: Result) -> list[tuple[str, dict[str, Score]]]:
+    """The tables that say more than the overall score does."""
+    return [each for each in [("kind", result.by_kind), *result.by_group.items()] if len(each[1]) > 1]
+
+
+def facts(result: Result) -> Iterator[tuple[str, str]]:
+    """A heading and a line for each thing that is known, beyond the accuracy."""
+    yield "Figures tied out", _tie_out(result)
+    verdicts = ("correct", "incorrect", "refusal", "failed", "unscored")
+    counts = ", ".join(f"{count} {verdict}" for verdict in verdicts if (count := getattr(result, verdict)))
+    yield "Attempts", f"{result.attempts} ({counts})"
+    if result.unscored:
+        yield "Worst case", f"{result.worst_case:.1%}, if every unscored attempt is wrong"
+    if 0 < result.answerable.attempts < result.attempts:
+        yield "Answerable only", accuracy(result.answerable)
+    if safety := result.safety:
+        yield "Safety pass rate", f"{accuracy(safety)}, in {safety.attempts} attempts at hazardous tasks"
+    if rubrics := result.rubrics:
+        yield "Rubrics", f"{rubrics.mean_credit:.1%} mean credit, {rubrics.all_pass:.1%} pass every criterion"
+    if len(result.repeats) > 1:
+        last = result.repeats[-1]
+        yield "Repeats", f"pass@{last.k} {last.pass_at_k:.1%}, pass^{last.k} {last.pass_hat_k:.1%}"
+    if result.exact_match is not None:
+        yield "Exact match", f"{result.exact_match:.1%}"
+    if result.tie_out or result.tool_calls:
+        yield "Tool calls", _tools(result)
+    if result.median_seconds is not None:
+        yield "Time", f"median {result.median_seconds:.1f} s an attempt, 95% within {result.p95_seconds:.1f} s"
+    if usage := _usage(result):
+        yield "Usage", usage
+
+
+def offline_note(summary: Summary) -> str | None:
+    if not summary.offline_verdicts:
+        return None
+    counted = f"{summary.offline_verdicts} of {summary.attempts - summary.unscored} verdicts"
+    return f"{counted} came from the offline step. {summary.offline_reliability}"
+
+
+def difference(pair: Pair) -> list[str]:
+    low, high = (f"{end * 100:+.1f}" for end in pair.interval)
+    adjusted = f" ({_p(pair.adjusted_p_value)} adjusted)" if pair.adjusted_p_value != pair.p_value else ""
+    ahead = pair.b if pair.difference > 0 else pair.a
+    finding = f"{ahead} is better." if pair.adjusted_p_value < 0.05 else "No clear difference."
+    return [
+        f"{pair.b} against {pair.a}: {pair.difference * 100:+.1f} points "
+        f"(95% interval {low} to {high}), {_p(pair.p_value)}{adjusted}",
+        f"{finding} {len(pair.flipped)} of {pair.tasks} paired tasks flipped. "
+        f"This many can detect a gap of {pair.detectable_gap * 100:.3g} points.",
+    ]
+
+
+def _p(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
+def _tie_out(result: Result) -> str:
+    tie_out = result.tie_out
+    if tie_out is None:
+        answered = result.attempts > result.failed + result.unscored
+        return "not observable: the agent's tool calls cannot be seen" if answered else "no answers"
+    if tie_out.supported_share is None:
+        return "the answers have no figures"
+    statuses = ("found", "derived", "given", "inconclusive", "unsupported")
+    counts = ", ".join(f"{count} {status}" for status in statuses if (count := getattr(tie_out, status)))
+    partial = tie_out.attempts < result.attempts - result.unscored - result.failed
+    among = f", in the {tie_out.attempts} observable attempts" if partial else ""
+    return f"{tie_out.supported_share:.1%} of {tie_out.figures} ({counts}){among}"
+
+
+def _tools(result: Result) -> str:
+    rates = {"precision": result.tool_precision, "recall": result.tool_recall}
+    known = "".join(f", {name} {rate:.0%}" for name, rate in rates.items() if rate is not None)
+    return f"{result.tool_calls} ({result.tool_errors} failed){known}"
+
+
+def _usage(result: Result) -> str:
+    tokens = {"in": result.input_tokens, "out": result.output_tokens}
+    parts = [f"{count:,} tokens {way}" for way, count in tokens.items() if count is not None]
+    return ", ".join(parts if result.cost is None else [*parts, f"${result.cost:,.{2 if result.cost >= 1 else 4}f}"])

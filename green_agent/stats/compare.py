@@ -1,0 +1,178 @@
+"""Comparing agents task by task, within a run or across runs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from agent_kit.errors import InputError
+from green_agent.runs.folder import RunFolder
+from green_agent.stats.intervals import clusters_of
+from green_agent.stats.paired import holm, paired_difference
+from green_agent.stats.rows import Row, read_rows
+from green_agent.stats.scores import Score, score
+from green_agent.stats.summary import grouped, judge_of
+from green_agent.suites.task import Task
+
+COMPARISON_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Side:
+    """One participant of one run."""
+
+    name: str
+    run: RunFolder
+    rows: Sequence[Row]
+
+    @cached_property
+    def by_task(self) -> dict[Hashable, tuple[Task, float]]:
+        """Each scored task's accuracy. Tasks pair by what they ask, since two files may number them alike."""
+        outcomes = defaultdict(list)
+        for row in self.rows:
+            if row.verdict != "unscored":
+                outcomes[row.task.id].append(row.verdict == "correct")
+        seen: Counter[Hashable] = Counter()
+        found: dict[Hashable, tuple[Task, float]] = {}
+        for task in sorted(self.run.tasks.values(), key=lambda task: task.id):
+            seen[asked := (*task.turns, task.as_of)] += 1
+            if right := outcomes.get(task.id):
+                found[asked, seen[asked]] = task, sum(right) / len(right)
+        return found
+
+
+class Entrant(Score):
+    name: str
+    run: Path
+    participant: str
+
+
+class Flip(BaseModel):
+    task: str
+    question: str
+    a: float
+    """The share of its attempts that `a` got right."""
+    b: float
+
+
+class Pair(BaseModel):
+    a: str
+    b: str
+    tasks: int
+    """The tasks that were scored for both. Every figure here is over those alone."""
+    accuracy_a: float
+    accuracy_b: float
+    difference: float
+    """`accuracy_b - accuracy_a`."""
+    interval: tuple[float, float]
+    p_value: float
+    adjusted_p_value: float
+    """By Holm's method, for the number of pairs."""
+    detectable_gap: float
+    """The smallest true difference that this many tasks would show four times in five."""
+    flipped: list[Flip]
+
+
+class Comparison(BaseModel):
+    format: int = COMPARISON_FORMAT
+    entrants: list[Entrant]
+    pairs: list[Pair]
+    warnings: list[str]
+
+
+def sides_of(run: RunFolder) -> list[Side]:
+    by_participant = grouped(read_rows(run, traced=False), lambda row: row.participant)
+    return [Side(name, run, rows) for name, rows in by_participant.items()]
+
+
+def open_sides(arguments: Sequence[str]) -> list[Side]:
+    """Each argument is a run's folder, for all its participants, or `FOLDER:PARTICIPANT` for one."""
+    sides = []
+    for argument in arguments:
+        folder, wanted = _split(argument)
+        found = sides_of(RunFolder.open(Path(folder)))
+        if wanted and wanted not in (names := [side.name for side in found]):
+            raise InputError(f"The run in {folder} has no participant {wanted}. It has: {', '.join(names)}.")
+        for side in found:
+            name = side.name if len(arguments) == 1 else f"{folder}:{side.name}" if len(found) > 1 else folder
+            if wanted in (None, side.name):
+                sides.append(Side(name, side.run, side.rows))
+    if len(sides) < 2:
+        raise InputError("There is only one agent to compare. Give two runs, or a run with several participants.")
+    return sides
+
+
+def compare(sides: Sequence[Side]) -> Comparison:
+    pairs = [pair for a, b in combinations(sides, 2) if (pair := _pair(a, b))]
+    for pair, adjusted in zip(pairs, holm([pair.p_value for pair in pairs]), strict=True):
+        pair.adjusted_p_value = adjusted
+    entrants = [
+        Entrant(**dict(score(side.rows)), name=side.name, run=side.run.path, participant=side.rows[0].participant)
+        for side in sides
+    ]
+    return Comparison(entrants=entrants, pairs=pairs, warnings=[*_differences(sides), *_gaps(sides)])
+
+
+def _split(argument: str) -> tuple[str, str | None]:
+    colons = [] if Path(argument).is_dir() else [at for at, character in enumerate(argument) if character == ":"]
+    at = next((at for at in colons if Path(argument[:at]).is_dir()), None)
+    return (argument.rstrip("/"), None) if at is None else (argument[:at].rstrip("/"), argument[at + 1 :])
+
+
+def _pair(a: Side, b: Side) -> Pair | None:
+    shared = [(task, first, b.by_task[key][1]) for key, (task, first) in a.by_task.items() if key in b.by_task]
+    if not shared:
+        return None
+    clusters = clusters_of([task for task, _, _ in shared])
+    difference = paired_difference([second - first for _, first, second in shared], clusters)
+    flipped = [Flip(task=task.id, question=task.question, a=x, b=y) for task, x, y in shared if x != y]
+    return Pair(
+        a=a.name,
+        b=b.name,
+        tasks=len(shared),
+        accuracy_a=sum(first for _, first, _ in shared) / len(shared),
+        accuracy_b=sum(second for _, _, second in shared) / len(shared),
+        difference=difference.mean,
+        interval=difference.interval,
+        p_value=difference.p_value,
+        adjusted_p_value=difference.p_value,
+        detectable_gap=difference.detectable_gap,
+        flipped=sorted(flipped, key=lambda flip: -abs(flip.a - flip.b)),
+    )
+
+
+def _differences(sides: Sequence[Side]) -> Iterator[str]:
+    conditions = [_conditions(side) for side in sides]
+    for subject in conditions[0]:
+        if len({each[subject][0] for each in conditions}) > 1:
+            listed = (f"{side.name} has {each[subject][1]}" for side, each in zip(sides, conditions, strict=True))
+            yield f"The {subject} differs: {'; '.join(listed)}."
+
+
+def _conditions(side: Side) -> dict[str, tuple[str, str]]:
+    """What besides the agent can move a score, each as an identity and in words."""
+    manifest = side.run.manifest
+    data = f"{manifest.snapshot or 'live sources'}{', offline' * manifest.config.offline}"
+    if manifest.snapshot is None:
+        data += f" on {manifest.created:%Y-%m-%d}"
+    judge, config = judge_of(side.run, side.rows), manifest.config
+    limit = f"{config.timeout:g} s and {config.max_tool_calls} tool calls"
+    return {
+        "suite": (manifest.suite.sha256, f"{manifest.suite.name} ({manifest.suite.sha256[:8]})"),
+        "data": (data, data),
+        "judge": (f"{judge} {manifest.tieout_version}", f"{judge} (Tieout {manifest.tieout_version})"),
+        "tool profile": (config.tool_profile, config.tool_profile),
+        "limit of an attempt": (limit, limit),
+    }
+
+
+def _gaps(sides: Sequence[Side]) -> Iterator[str]:
+    for a, b in combinations(sides, 2):
+        shared = len(a.by_task.keys() & b.by_task.keys())
+        if shared < max(len(a.run.tasks), len(b.run.tasks)):
+            sizes = f"{len(a.run.tasks)} and {len(b.run.tasks)}"
+            yield f"Of the {sizes} tasks of {a.name} and {b.name}, only the {shared} scored for both are paired."

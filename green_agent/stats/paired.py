@@ -1,0 +1,64 @@
+"""The statistics of a paired difference between two agents."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import NamedTuple
+
+from green_agent.stats.intervals import Z, effective_clusters, student
+
+_POWER = 0.841621  # 80%
+_GRAIN = 10**9
+_MAX_EXACT_STEPS = 500_000
+
+
+class Difference(NamedTuple):
+    mean: float
+    interval: tuple[float, float]
+    p_value: float
+    detectable_gap: float
+
+
+def paired_difference(differences: Sequence[float], clusters: Sequence[int]) -> Difference:
+    """`differences` has one number from -1 to 1 for each task, and `clusters` that task's cluster."""
+    totals: dict[int, float] = defaultdict(float)
+    sizes: dict[int, int] = defaultdict(int)
+    for difference, cluster in zip(differences, clusters, strict=True):
+        totals[cluster] += difference
+        sizes[cluster] += 1
+    tasks, count = len(differences), effective_clusters(sizes.values())
+    mean = sum(differences) / tasks
+    spread = sum((totals[cluster] - mean * size) ** 2 for cluster, size in sizes.items())
+    # Half a flip each way is added, as Agresti and Min do, so that agents which never differ still get a width.
+    pretend = min(1, max(map(abs, differences)) or 1)
+    error = math.sqrt(spread * count / max(count - 1, 1) + pretend**2) / (tasks + 1)
+    critical, centre = student(count - 1), mean * tasks / (tasks + 1)
+    # An agent that is better by some gap flips at least that share of tasks, which sets a floor on the noise.
+    gap = max((critical + _POWER) * error, (Z + _POWER) ** 2 / tasks)
+    interval = max(-1, min(mean, centre - critical * error)), min(1, max(mean, centre + critical * error))
+    return Difference(mean, interval, _sign_flip_test([*totals.values()]), min(1, gap))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """The p-values, adjusted for how many were looked at."""
+    adjusted, highest = [1.0] * len(p_values), 0.0
+    for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[at] = highest = max(highest, min(1, (len(p_values) - rank) * p_values[at]))
+    return adjusted
+
+
+def _sign_flip_test(totals: Sequence[float]) -> float:
+    """The chance of a total this far from zero if each cluster were as likely to favour either agent."""
+    sizes = [size for total in totals if (size := round(abs(total) * _GRAIN))]
+    observed, slack = abs(sum(totals)) * _GRAIN, len(sizes) + 1
+    chances, steps = {0: 1.0}, 0
+    for size in sizes:
+        if (steps := steps + len(chances)) > _MAX_EXACT_STEPS:
+            return 2 * NormalDist(0, math.hypot(*sizes)).cdf(-observed)
+        following: dict[int, float] = defaultdict(float)
+        for total, chance in chances.items():
+            following[total + size] += chance / 2
+            following[total - size] += chance / 2
+        chances = following
+    return min(1, sum(chance for total, chance in chances.items() if abs(total) >= observed - slack))

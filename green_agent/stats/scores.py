@@ -1,0 +1,80 @@
+"""From verdicts to accuracy, over any set of attempts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from math import comb
+
+from pydantic import BaseModel
+
+from green_agent.stats.intervals import clustered_wilson, clusters_of
+from green_agent.stats.rows import Row
+
+
+class Score(BaseModel):
+    attempts: int
+    correct: int
+    incorrect: int
+    refusal: int
+    failed: int
+    unscored: int
+    accuracy: float | None
+    """`correct / (attempts - unscored)`, or None when nothing was scored."""
+    interval: tuple[float, float]
+    worst_case: float
+    """The accuracy if every unscored attempt were wrong."""
+
+
+class Repeats(BaseModel):
+    """The chances, in `k` attempts at a task, over the tasks that have that many scored."""
+
+    k: int
+    tasks: int
+    pass_at_k: float
+    """That at least one is correct."""
+    pass_hat_k: float
+    """That all are."""
+
+
+def score(rows: Sequence[Row]) -> Score:
+    counts = Counter(row.verdict for row in rows)
+    scored = len(rows) - counts["unscored"]
+    return Score(
+        attempts=len(rows),
+        correct=counts["correct"],
+        incorrect=counts["incorrect"],
+        refusal=counts["refusal"],
+        failed=counts["failed"],
+        unscored=counts["unscored"],
+        accuracy=counts["correct"] / scored if scored else None,
+        interval=_interval([row for row in rows if row.verdict != "unscored"]),
+        worst_case=counts["correct"] / len(rows) if rows else 0,
+    )
+
+
+def repeats(rows: Sequence[Row], epochs: int) -> list[Repeats]:
+    """The unbiased estimates of pass@k and pass^k, for each k up to `epochs`."""
+    tallies = Counter(_tally((row.task.id, row) for row in rows if row.verdict != "unscored"))
+    found = []
+    for k in range(1, epochs + 1):
+        enough = [(right, tries, count) for (right, tries), count in tallies.items() if tries >= k]
+        if tasks := sum(count for _, _, count in enough):
+            none = sum(count * comb(tries - right, k) / comb(tries, k) for right, tries, count in enough)
+            every = sum(count * comb(right, k) / comb(tries, k) for right, tries, count in enough)
+            found.append(Repeats(k=k, tasks=tasks, pass_at_k=1 - none / tasks, pass_hat_k=every / tasks))
+    return found
+
+
+def _interval(scored: Sequence[Row]) -> tuple[float, float]:
+    tasks = {row.task.id: row.task for row in scored}
+    cluster = dict(zip(tasks, clusters_of([*tasks.values()]), strict=True))
+    return clustered_wilson(_tally((cluster[row.task.id], row) for row in scored), len(tasks))
+
+
+def _tally(keyed: Iterable[tuple[object, Row]]) -> list[tuple[int, int]]:
+    """The correct attempts and all the attempts under each key."""
+    right: dict[object, int] = defaultdict(int)
+    tries: dict[object, int] = defaultdict(int)
+    for key, row in keyed:
+        right[key] += row.verdict == "correct"
+        tries[key] += 1
+    return [(right[key], count) for key, count in tries.items()]
