@@ -9,11 +9,14 @@ from tools.calculator import calculate
 from tools.clock import get_current_date
 from tools.errors import SourceDownError, ToolError
 from tools.filings.tools import TOOLS as FILING_TOOLS
+from tools.market.tools import TOOLS as MARKET_TOOLS
 from tools.profiles import PROFILES
 from tools.sec.finding.tools import TOOLS as FINDING_TOOLS
 from tools.sec.tools import TOOLS as SEC_TOOLS
 from tools.sec.tools import find_company, get_financial_metric
+from tools.sql.tools import TOOLS as SQL_TOOLS
 from tools.tool import Context, Tool
+from tools.web.tools import TOOLS as WEB_TOOLS
 
 _STARTER_TOOLS = (get_financial_metric, calculate, find_company, get_current_date)
 TOOLS = {
@@ -23,6 +26,9 @@ TOOLS = {
         # Each subpackage's tools:
         *SEC_TOOLS,
         *FINDING_TOOLS,
+        *SQL_TOOLS,
+        *MARKET_TOOLS,
+        *WEB_TOOLS,
         *FILING_TOOLS,
     )
 }

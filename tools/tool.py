@@ -29,12 +29,16 @@ class Context:
     def today(self) -> date:
         return self.as_of or date.today()
 
-    def require_present(self, what: str) -> None:
+    @property
+    def is_past(self) -> bool:
+        return self.today < date.today()
+
+    def require_present(self, what: str, instead: str = "Say that the data is not available.") -> None:
         """Refuse a date before today, for a tool that knows `what` only as it stands now."""
-        if self.today < date.today():
+        if self.is_past:
             raise ToolError(
                 f"Today is {self.as_of}, and the source cannot give {what} as of that day: it keeps no history. "
-                "Use filings or historical prices, or say that the data is not available."
+                + instead
             )
 
 

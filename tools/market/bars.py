@@ -17,6 +17,11 @@ class Bar(BaseModel, frozen=True, allow_inf_nan=False):
     close: float | None = None
     volume: int | None = None
 
+    @property
+    def level(self) -> float:
+        """The close, or the adjusted close where there is no other."""
+        return self.close or self.adjusted_close
+
 
 class History(BaseModel):
     symbol: str

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from pydantic import BaseModel
 
@@ -21,9 +21,10 @@ from tools.snapshot import Snapshot
 if TYPE_CHECKING:
     from tools.sources import Sources
 
-__all__ = ["STORE", "Bar", "daily_prices", "price_history", "store_prices"]
+__all__ = ["STORE", "Bar", "daily_prices", "price_history", "store_prices", "stored_symbols", "yahoo_history"]
 
-STORE = "https://prices/"
+STORE = "prices.tieout"
+"""The host under which a snapshot keeps stored prices. It is never contacted."""
 VERSION = 1
 
 
@@ -38,15 +39,20 @@ async def daily_prices(sources: "Sources", symbol: str, start: date | None, as_o
     return [bar for bar in history.bars if start is None or bar.date >= start]
 
 
+async def stored_symbols(sources: "Sources") -> list[str]:
+    folder = f"https://{STORE}/"
+    return [unquote(url.removeprefix(folder).removesuffix(".json")) for url in await sources.replies.held(folder)]
+
+
 async def price_history(sources: "Sources", ticker: str, as_of: date | None) -> History:
+    stored = await _stored(sources, yahoo_symbol(ticker))
+    return await _visible(stored, as_of) if stored else await yahoo_history(sources, ticker, as_of)
+
+
+async def yahoo_history(sources: "Sources", ticker: str, as_of: date | None) -> History:
+    """Unlike stored prices, it names its splits and dividends."""
     symbol = yahoo_symbol(ticker)
-    # A company that listed later must look like one that does not exist.
-    missing = f"There are no prices for {symbol}{f' up to {as_of}' if as_of else ''}. Check it with find_company."
-    history = await _stored(sources, symbol) or await ask_yahoo(sources, lambda yahoo: _read(yahoo, symbol), missing)
-    visible = await asyncio.to_thread(history.on, as_of)
-    if not visible.bars:
-        raise NoDataError(missing)
-    return visible
+    return await _visible(await ask_yahoo(sources, lambda yahoo: _read(yahoo, symbol), _missing(symbol, as_of)), as_of)
 
 
 def store_prices(folder: Path, symbol: str, bars: Iterable[Bar]) -> None:
@@ -59,28 +65,36 @@ def store_prices(folder: Path, symbol: str, bars: Iterable[Bar]) -> None:
     if not ordered or len({bar.date for bar in ordered}) < len(ordered):
         raise InputError(f"The prices of {symbol} must have at least one row, and one row a day.")
     body = StoredPrices(bars=ordered).model_dump_json(exclude_none=True).encode()
-    snapshot, url = Snapshot(folder), _url(symbol)
-    if snapshot.read(url) is None:
-        snapshot.record(url, body)
-    stored = snapshot.read(url)
-    if stored is None:
-        raise InputError(f"Cannot write to {folder}. Choose another folder.")
+    try:
+        stored = Snapshot(folder).record(_url(symbol), body).body
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder} ({error.strerror}). Choose another folder.") from None
     if stored != body:
         raise InputError(f"{folder} already has other prices for {symbol}, and they never change. Use a new snapshot.")
 
 
+async def _visible(history: History, as_of: date | None) -> History:
+    visible = await asyncio.to_thread(history.on, as_of)
+    if not visible.bars:
+        raise NoDataError(_missing(history.symbol, as_of))
+    return visible
+
+
+def _missing(symbol: str, as_of: date | None) -> str:
+    """The same for a company that listed later as for one that does not exist."""
+    return f"There are no prices for {symbol}{f' up to {as_of}' if as_of else ''}. Check it with find_company."
+
+
 def _url(symbol: str) -> str:
-    return f"{STORE}{quote(symbol)}.json"
+    return f"https://{STORE}/{quote(symbol)}.json"
 
 
 async def _stored(sources: "Sources", symbol: str) -> History | None:
-    async def nothing() -> None:
-        return None
+    body = await sources.replies.recorded(_url(symbol))
+    return None if body is None else await asyncio.to_thread(_parse, symbol, body)
 
-    url = _url(symbol)
-    body = await sources.replies.get(url, nothing) if sources.replies.holds(url) else None
-    if body is None:
-        return None
+
+def _parse(symbol: str, body: bytes) -> History:
     try:
         stored = json.loads(body)
         if stored["version"] > VERSION:

@@ -2,7 +2,7 @@
 
 yfinance sends its requests through one connection and one cache for the whole process, and turns failures into empty
 tables. So its objects get a stand-in for that connection, which holds the replies obtained so far and stops the work
-at the first that is missing. That reply is awaited, and the work starts again. yfinance sees no failure, and no network.
+at the first that is missing. That reply is awaited, and the work starts again. yfinance never meets a failure.
 """
 
 import asyncio

@@ -46,6 +46,11 @@ class Replies:
         """The URLs directly under `prefix` that the snapshot holds. A run pins the first answer, like a reply."""
         return await asyncio.to_thread(self._held, prefix)
 
+    def has_host(self, host: str) -> bool:
+        """Whether replies of `host` can be replayed, which decides if its tools are listed without the source."""
+        lasting = [each for each in self._snapshots if self._offline or each.kind != "cache"]
+        return any((snapshot.folder / host).is_dir() for snapshot in lasting)
+
     async def _load(self, url: str, fetch: Fetch, max_age: float) -> Reply:
         if reply := await asyncio.to_thread(self._replay, url, max_age):
             return reply

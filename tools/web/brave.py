@@ -1,0 +1,98 @@
+"""Requests to Brave's Search API."""
+
+import asyncio
+import hashlib
+import json
+from datetime import date
+from typing import Literal
+
+import httpx2
+
+from agent_kit.http import http_client
+from tools.errors import SnapshotMissError, SourceDownError, ToolError
+from tools.pace import Pace
+from tools.sources import Sources
+
+Index = Literal["web", "news"]
+HOST = "api.search.brave.com"
+REQUESTS_PER_SECOND = 1  # the smallest plan's limit
+TRIES = 3
+LONGEST_WAIT_SECONDS = 5
+MAX_AGE_SECONDS = 3600
+
+
+def has_brave(sources: Sources) -> bool:
+    return (bool(sources.settings.brave_api_key) and not sources.offline) or sources.replies.has_host(HOST)
+
+
+class Brave:
+    def __init__(self, sources: Sources) -> None:
+        self.url = f"https://{HOST}"
+        self.pace = Pace(REQUESTS_PER_SECOND)
+        self._replies = sources.replies
+        self._key = sources.settings.brave_api_key
+
+    async def search(self, index: Index, params: dict[str, str]) -> bytes:
+        digest = hashlib.sha256(json.dumps(params, sort_keys=True).encode()).hexdigest()
+        name = f"https://{HOST}/{index}/{digest}.json"
+        return await self._replies.get(name, lambda: self._fetch(index, params), MAX_AGE_SECONDS) or b"{}"
+
+    async def _fetch(self, index: Index, params: dict[str, str]) -> bytes:
+        if params.get("freshness", "").endswith("to"):  # an open range, closed only now so that its name has no clock
+            params = {**params, "freshness": f"{params['freshness']}{date.today()}"}
+        if self._key is None:
+            raise SnapshotMissError(f"this {index} search", "BRAVE_API_KEY is not set")
+        key = self._key.get_secret_value().strip()
+        if not (key.isascii() and key.isprintable()):
+            raise SourceDownError("BRAVE_API_KEY must be one line of ASCII.")
+        for tries_left in reversed(range(TRIES)):
+            response = await self._send(index, params, key)
+            wait = _wait(response)
+            if response.status_code != 429 or wait > LONGEST_WAIT_SECONDS or not tries_left:
+                break
+            await asyncio.sleep(wait)
+        return _body(response).replace(key.encode(), b"[redacted]")
+
+    async def _send(self, index: Index, params: dict[str, str], key: str) -> httpx2.Response:
+        await self.pace.wait()
+        try:
+            async with http_client(self.url, timeout=20) as client:
+                headers = {"X-Subscription-Token": key, "Accept": "application/json"}
+                return await client.get(f"{self.url}/res/v1/{index}/search", params=params, headers=headers)
+        except httpx2.HTTPError as error:
+            raise SourceDownError(f"Brave does not answer ({type(error).__name__}). Try again later.") from None
+
+
+def _wait(response: httpx2.Response) -> int:
+    """X-RateLimit-Reset lists the seconds until each limit resets, shortest first."""
+    seconds = response.headers.get("Retry-After") or response.headers.get("X-RateLimit-Reset", "").partition(",")[0]
+    return int(seconds) if seconds.isdecimal() else 1
+
+
+def _body(response: httpx2.Response) -> bytes:
+    """Errors repeat nothing of the reply, which may quote the key."""
+    status = response.status_code
+    if status == 200 and _is_search(response):
+        return response.content
+    if status == 429:
+        raise SourceDownError("Brave is limiting our requests. Try again later.")
+    code = _error_code(response)
+    if status in (401, 402, 403) or code in ("SUBSCRIPTION_TOKEN_INVALID", "OPTION_NOT_IN_PLAN"):
+        raise SourceDownError("Brave refused BRAVE_API_KEY. Check the key and its plan.")
+    if 400 <= status < 500:
+        raise ToolError(f"Brave rejected the search (HTTP {status}). Try a shorter, plainer query.")
+    raise SourceDownError(f"Brave answered HTTP {status} and no results. Try again later.")
+
+
+def _is_search(response: httpx2.Response) -> bool:
+    try:
+        return response.json()["type"] in ("search", "news")
+    except (ValueError, LookupError, TypeError):
+        return False
+
+
+def _error_code(response: httpx2.Response) -> object:
+    try:
+        return response.json()["error"]["code"]
+    except (ValueError, LookupError, TypeError):
+        return None
