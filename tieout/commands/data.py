@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
+from tieout.commands import data_load
+
 app = typer.Typer(help="Check, download and build suites and their data.", no_args_is_help=True)
+app.command()(data_load.load)
 
 
 @app.command()
@@ -48,6 +51,32 @@ def pull(name: Annotated[str, typer.Argument(help="vals, vals-v2 or financebench
 
 
 @app.command()
+def verify(
+    dataset: Annotated[str, typer.Argument(metavar="FILE|NAME", help="A generated suite, or `starter`.")],
+    snapshot: Annotated[str | None, typer.Option(metavar="DIR", help="Read this snapshot, or `starter`.")] = None,
+    offline: Annotated[bool, typer.Option("--offline", help="Never contact the SEC.")] = False,
+) -> None:
+    """Recompute a generated suite's references from the raw facts. Exits with 1 if any is not confirmed."""
+    import asyncio
+
+    from agent_kit.errors import InputError
+    from agent_kit.settings import load_settings
+    from green_agent.generate.verify import faults
+    from green_agent.suites.load import load_suite
+    from tools.sources import open_sources
+
+    if not (tasks := [task for task in load_suite(dataset, offline=offline) if task.sources]):
+        raise InputError(f"No task in {dataset} names its sources. Give a suite that `tieout generate` made.")
+    settings = load_settings(snapshot=snapshot)
+    sources = open_sources(settings, settings.snapshot, offline)
+    found = asyncio.run(faults(tasks, sources))
+    for task_id, reason in found.items():
+        typer.echo(f"{task_id}: {reason}.")
+    typer.echo(f"{len(tasks) - len(found):,} of {len(tasks):,} references are confirmed by {sources.description}.")
+    raise typer.Exit(1 if found else 0)
+
+
+@app.command()
 def starter(
     snapshot: Annotated[str, typer.Option(metavar="DIR", help="A snapshot that holds the SEC's company facts.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write figures.json and suite.jsonl.")],
@@ -61,23 +90,23 @@ def starter(
 
 
 async def _write_starter(snapshot: str, out: Path, seed: int) -> int:
+    import contextlib
+
     from agent_kit.errors import InputError
     from agent_kit.paths import write_atomically
     from agent_kit.settings import load_settings
-    from green_agent.suites.starter import generate_suite
+    from green_agent.generate.starter import starter_suite
+    from green_agent.suites.save import save_suite
     from tools.errors import ToolError
     from tools.sec.starter import StarterFigures, tabulate
     from tools.sources import open_sources
 
-    try:
-        figures = (await tabulate(open_sources(load_settings(), snapshot, offline=True).sec)).encode()
-    except ToolError as error:
-        raise InputError(f"The snapshot {snapshot} cannot give the starter figures. {error}") from None
-    tasks = await generate_suite(StarterFigures(figures), seed)
-    suite = "".join(f"{task.model_dump_json(exclude_none=True)}\n" for task in tasks)
-    try:
-        write_atomically(out / "figures.json", figures)
-        write_atomically(out / "suite.jsonl", suite.encode())
-    except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error.strerror}. Choose another --out.") from None
+    async with contextlib.aclosing(open_sources(load_settings(), snapshot, offline=True)) as sources:
+        try:
+            figures = (await tabulate(sources.sec)).encode()
+        except ToolError as error:
+            raise InputError(f"The snapshot {snapshot} cannot give the starter figures. {error}") from None
+        tasks = await starter_suite(StarterFigures(figures), sources, seed)
+    save_suite(tasks, out / "suite.jsonl")
+    write_atomically(out / "figures.json", figures)
     return len(tasks)

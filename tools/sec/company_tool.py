@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from tools.errors import ToolError
 from tools.market.symbols import Listing, search_symbols
 from tools.sec.companies import MAX_CANDIDATES, Company, not_found
+from tools.sec.finding.existence import known_on
 from tools.sec.resolver import CompanyQuery, matching_companies
 from tools.sec.succession import PREDECESSORS, filer
 from tools.sources import Sources
@@ -36,13 +37,14 @@ class Companies(BaseModel):
 async def find_company(context: Context, company: CompanyQuery) -> Companies:
     """Find a company's ticker and SEC number (CIK). Gives no figures."""
     sources = context.sources
-    if matches := (await matching_companies(sources, company))[:MAX_CANDIDATES]:
+    if matches := await known_on(sources, (await matching_companies(sources, company))[:MAX_CANDIDATES], context.as_of):
         if matches == [filer(matches[0].cik)]:  # an unlisted CIK, which only its facts can confirm
             facts = await sources.sec.company_facts(matches[0])
             matches = [Company(name=facts.name or matches[0].name, cik=matches[0].cik)]
         former = {match.cik: PREDECESSORS[match.cik] for match in matches if match.cik in PREDECESSORS}
         return Companies(companies=matches, former_ciks=former)
-    similar, listings = (await sources.sec.directory()).similar(company), await _yahoo_listings(sources, company)
+    similar = await known_on(sources, (await sources.sec.directory()).similar(company), context.as_of)
+    listings = await _yahoo_listings(sources, company)
     if not similar and not listings:
         raise not_found(company, [])
     return Companies(companies=similar, exact=False, yahoo_listings=listings)

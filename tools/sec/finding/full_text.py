@@ -31,12 +31,12 @@ class Hits(NamedTuple):
     total_is_exact: bool
 
 
-def search_url(query: str, forms: list[str], cik: int | None, days: tuple[date, date] | None, offset: int) -> str:
+def search_url(query: str, forms: list[str], ciks: list[int], days: tuple[date, date] | None, offset: int) -> str:
     """One spelling for each search, since it is also the name of the recorded reply."""
     parameters = {
         "q": " ".join(query.split()),
         "forms": ",".join(sorted(set(forms))),
-        "ciks": cik and f"{cik:010d}",
+        "ciks": ",".join(f"{cik:010d}" for cik in ciks),
         "startdt": days and days[0],
         "enddt": days and days[1],
         "from": offset,

@@ -7,7 +7,9 @@ from pydantic import BaseModel, Field
 
 from tools.errors import ToolError
 from tools.sec.finding.full_text import FIRST_DAY, HITS_PER_REPLY, Hit, parse_hits, search_url
+from tools.sec.resolver import resolve_company
 from tools.sec.submissions import Filing
+from tools.sec.succession import PREDECESSORS, filer, unless_absent
 from tools.tool import Context, tool
 
 PAGE_SIZE = 10
@@ -22,9 +24,10 @@ class FilingList(BaseModel):
     company: str
     filings: list[Filing]
     next_page: int | None
+    notes: list[str]
 
     def __str__(self) -> str:
-        lines = [f"Filings of {self.company}, newest first:"]
+        lines = [*self.notes, f"Filings of {self.company}, newest first:"]
         for filing in self.filings:
             period = f", for {filing.report_date}" if filing.report_date else ""
             items = f", items {' '.join(filing.items)}" if filing.items else ""
@@ -69,14 +72,24 @@ async def list_filings(
     """List a company's SEC filings, newest first. Use it to learn when something was filed, or to find a filing to
     read. An 8-K with item 2.02 is an earnings release. An amendment is a form of its own, such as 10-K/A."""
     last = _last_day(context, start_date, end_date)
-    found = (await context.sources.sec.directory()).resolve(company)
-    end = page * PAGE_SIZE
+    found, note = await resolve_company(context.sources, company)
+    notes, end = [note] if note else [], page * PAGE_SIZE
     filings = await context.sources.sec.filings(found, last, _forms(form), start_date, end + 1)
+    if len(filings) <= end and (old_cik := PREDECESSORS.get(found.cik)):
+        older = await unless_absent(
+            context.sources.sec.filings(filer(old_cik), last, _forms(form), start_date, end + 1)
+        )
+        if older is None:
+            notes.append(f"Its earlier filings are under CIK {old_cik}, whose list is not available.")
+        began = filings[-1].filed if filings else date.max
+        filings += [filing for filing in older or [] if filing.filed < began]
     if not filings:
-        raise ToolError(f"No filing of {company!r} matches. Try another form, or wider dates.")
+        raise ToolError(" ".join([*notes, f"No filing of {company!r} matches. Try another form, or wider dates."]))
     if not (shown := filings[end - PAGE_SIZE : end]):
         raise ToolError(f"Only {len(filings)} filings match. Ask for an earlier page.")
-    return FilingList(company=str(found), filings=shown, next_page=page + 1 if len(filings) > end else None)
+    return FilingList(
+        company=str(found), filings=shown, notes=notes, next_page=page + 1 if len(filings) > end else None
+    )
 
 
 @tool(
@@ -106,9 +119,10 @@ async def search_edgar(
     if last and last < FIRST_DAY:
         raise ToolError("Full-text search starts in 2001. For earlier filings, list the company's filings.")
     days = (start_date or FIRST_DAY, last or context.today) if start_date or last else None
-    cik = (await context.sources.sec.directory()).resolve(company).cik if company else None
+    cik = (await resolve_company(context.sources, company)).company.cik if company else None
+    ciks = [each for each in (cik, PREDECESSORS.get(cik or 0)) if each is not None]
     reply, start = divmod((page - 1) * PAGE_SIZE, HITS_PER_REPLY)
-    url = search_url(query, _forms(form), cik, days, reply * HITS_PER_REPLY)
+    url = search_url(query, _forms(form), ciks, days, reply * HITS_PER_REPLY)
     found = await context.sources.sec.parsed(url, parse_hits)
     if found and last and any(hit.filed > last for hit in found.hits):  # the service is undocumented
         raise ToolError("The search ignored the dates, so its results cannot be used. List the company's filings.")

@@ -1,0 +1,1 @@
+"""Read-only SQL over facts and prices."""

@@ -1,0 +1,92 @@
+"""The tool that runs SQL."""
+
+import csv
+import io
+import re
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from tools.errors import ToolError
+from tools.sql.database import build
+from tools.sql.sandbox import Limits, Table, run_query
+from tools.sql.warehouse import Warehouse
+from tools.tool import Context, Resource, tool
+
+MAX_GAPS = 10
+SCHEMA = Resource(
+    "tieout://sql/schema", "The tables of run_sql", Path(__file__).with_name("schema.txt").read_text(encoding="utf-8")
+)
+
+
+class SqlResult(Table):
+    gaps: list[str]
+
+    def __str__(self) -> str:
+        text = io.StringIO()
+        header = [f"{column.name} {column.type}" for column in self.columns]
+        rows = [[_shown(value) for value in row] for row in self.rows]
+        csv.writer(text, lineterminator="\n").writerows([header, *rows])
+        notes = list(self.gaps)
+        if not self.rows:
+            notes.append("No rows match, which is not a zero. Check the tickers, tags and dates.")
+        if self.truncated:
+            notes.append(f"Only the first {len(self.rows)} rows are shown. Aggregate, or page with OFFSET.")
+        return (text.getvalue() + "\n".join(notes)).rstrip("\n")
+
+
+@tool(
+    "data",
+    {
+        "Which of Intel, AMD and Nvidia earned the most in a single year?": {
+            "query": "SELECT ticker, period_end, value FROM latest_facts WHERE tag = 'NetIncomeLoss' "
+            "AND days BETWEEN 350 AND 380 ORDER BY value DESC LIMIT 1",
+            "companies": ["INTC", "AMD", "NVDA"],
+        },
+        "On which day did Microsoft's shares fall the most?": {
+            "query": "SELECT date, daily_return FROM prices ORDER BY daily_return LIMIT 1",
+            "companies": ["MSFT"],
+        },
+    },
+    resources=(SCHEMA,),
+)
+async def run_sql(
+    context: Context,
+    query: Annotated[str, Field(min_length=1, max_length=10_000, description="One SELECT, in DuckDB's dialect")],
+    companies: Annotated[
+        list[Annotated[str, Field(min_length=1, max_length=200)]] | None,
+        Field(max_length=50, description="The tickers to load. Leave out for all that are stored, if any"),
+    ] = None,
+) -> SqlResult:
+    """Run SQL to rank, screen or aggregate over many companies or days. Tables: latest_facts(ticker, tag, unit,
+    period_start, period_end, days, value, form, filed, accession), one XBRL figure for each period; facts, the same
+    with every restatement; companies(cik, ticker, name); prices(ticker, date, traded_close, total_return_index,
+    daily_return)."""
+    warehouse = context.sources.shared(Warehouse)
+    # Only the tables that the query names are filled.
+    facts, prices = (bool(re.search(names, query, re.IGNORECASE)) for names in ("facts|companies", "prices"))
+    if re.fullmatch(r"(?:desc|describe|show) [\w ]+;?", query, re.IGNORECASE) or "information_schema" in query.lower():
+        facts = prices = False
+    try:
+        coverage = await warehouse.cover(companies or [], context.as_of, facts=facts, prices=prices)
+    except OSError as error:
+        raise ToolError(f"SQL cannot write its cache ({error.strerror}). TIEOUT_HOME must be writable.") from None
+    gaps = list(dict.fromkeys(coverage.gaps))
+    if len(gaps) > MAX_GAPS:
+        gaps[MAX_GAPS:] = [f"And {len(gaps) - MAX_GAPS} more gaps."]
+    if gaps and not coverage.facts and not coverage.prices:
+        raise ToolError(" ".join(gaps))
+    setup = build(list(coverage.facts.values()), list(coverage.prices.values()), context.as_of)
+    async with warehouse.turns:
+        table = await run_query(setup, query, Limits())
+    return SqlResult(**dict(table), gaps=gaps)
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e18:
+        return int(value)
+    return "NULL" if value is None else value
+
+
+TOOLS = (run_sql,)
