@@ -3,5 +3,11 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 scripts/venv.sh requirements.txt requirements-dev.txt
+# AgentBeats' clients use older SDKs, which cannot share an environment with ours.
+if ! cmp -s tests/legacy/requirements.txt .venv/legacy/installed; then
+  .venv/bin/python -m venv --clear .venv/legacy
+  .venv/legacy/bin/python -m pip install --quiet --disable-pip-version-check --no-deps -r tests/legacy/requirements.txt
+  cp tests/legacy/requirements.txt .venv/legacy/installed
+fi
 TIEOUT_AUTO_BUILD=1 .venv/bin/python -c 'from model_router.local import ensure_engine; ensure_engine()'
 exec .venv/bin/python -m pytest "$@"

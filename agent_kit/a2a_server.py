@@ -1,39 +1,34 @@
-"""Serving an agent over A2A 1.0 and 0.3."""
+"""Serving an agent over A2A 1.0 and 0.3, and over the plain HTTP of the first finance benchmark agents."""
 
 import logging
-import tomllib
 from abc import abstractmethod
-from collections import OrderedDict
+from typing import Any
 
 from a2a.helpers import get_data_parts, new_task, new_text_part
 from a2a.server.agent_execution import AgentExecutor, RequestContext
-from a2a.server.context import ServerCallContext
 from a2a.server.events import EventQueue
 from a2a.server.request_handlers import DefaultRequestHandler
-from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
-from a2a.server.tasks import TaskStore, TaskUpdater
-from a2a.types import AgentCard, ListTasksRequest, ListTasksResponse, Message, Task, TaskState
-from google.protobuf.json_format import ParseDict
-from pydantic_core import to_json
-from starlette.routing import BaseRoute
+from a2a.server.request_handlers.response_helpers import build_error_response
+from a2a.server.routes import create_jsonrpc_routes
+from a2a.server.tasks import TaskUpdater
+from a2a.types import AgentCard, ContentTypeNotSupportedError, Message, TaskState
+from pydantic_core import from_json, to_json
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Route
 
-from agent_kit import __version__
+from agent_kit.cards import card_routes
 from agent_kit.errors import InputError, TieoutError, describe
-from agent_kit.paths import shipped
+from agent_kit.task_store import PrivateTaskStore
 
-CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json", "/card")
 MAX_REQUEST_BYTES = 1024 * 1024
-_TASKS_KEPT = 2000
+_ABANDONED_SECONDS = 900  # a task that waits this long for input is released
 
 logger = logging.getLogger(__name__)
 
 
-def load_card(agent: str, url: str) -> AgentCard:
-    """The card in `cards/AGENT_card.toml`, advertising `url` in both protocol versions."""
-    card = tomllib.loads(shipped("cards", f"{agent}_card.toml").read_text(encoding="utf-8"))
-    interfaces = [{"url": url, "protocol_binding": "JSONRPC", "protocol_version": v} for v in ("1.0", "0.3")]
-    card |= {"version": __version__, "capabilities": {"streaming": True}, "supported_interfaces": interfaces}
-    return ParseDict(card, AgentCard())
+class InputRequired(Exception):
+    """Pauses a task until the caller replies to this text."""
 
 
 def request_text(context: RequestContext) -> str:
@@ -48,28 +43,34 @@ def say(task: TaskUpdater, text: str, **metadata: object) -> Message:
 
 
 class TaskExecutor(AgentExecutor):
-    """Runs each request as an A2A task, and turns whatever `work` raises into that task's final state."""
+    """Runs each request as an A2A task, and turns whatever `work` raises into that task's state."""
 
     @abstractmethod
-    async def work(self, context: RequestContext, task: TaskUpdater) -> None:
-        """Add the task's artifacts. Raising `InputError` rejects the task; any other error fails it."""
+    async def work(self, context: RequestContext, task: TaskUpdater) -> str | None:
+        """Add the task's artifacts, and return any closing words. `InputError` rejects the task; others fail it."""
+
+    async def answer_plainly(self, request: dict[str, Any]) -> dict[str, Any]:
+        """The reply to JSON that is not JSON-RPC."""
+        raise InputError("This agent takes JSON-RPC only.")
+
+    def reset(self) -> None:
+        """Forget what earlier requests left behind. Work in progress goes on."""
 
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
         task = _updater(context, event_queue)
         if context.current_task is None:
-            await event_queue.enqueue_event(new_task(task.task_id, task.context_id, TaskState.TASK_STATE_SUBMITTED))
+            history = [context.message] if context.message else []
+            submitted = new_task(task.task_id, task.context_id, TaskState.TASK_STATE_SUBMITTED, history=history)
+            await event_queue.enqueue_event(submitted)
         try:
-            await self.work(context, task)
-        except InputError as error:
-            await task.reject(say(task, str(error), error=type(error).__name__))
-        except TieoutError as error:
-            await task.failed(say(task, str(error), error=type(error).__name__))
+            closing = await self.work(context, task)
+        except InputRequired as pause:
+            await task.requires_input(say(task, str(pause)))
         except Exception as error:
-            # The SDK would send the exception's text to the caller.
-            logger.exception("A task failed: %s", describe(error))
-            await task.failed(say(task, f"Internal error ({type(error).__name__}); see the agent's log."))
+            end = task.reject if isinstance(error, InputError) else task.failed
+            await end(say(task, _for_caller(error), error=type(error).__name__))
         else:
-            await task.complete()
+            await task.complete(say(task, closing) if closing else None)
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
         await _updater(context, event_queue).cancel()
@@ -78,40 +79,57 @@ class TaskExecutor(AgentExecutor):
 class A2AServer:
     """An agent's routes. Call `aclose` when the application stops."""
 
-    def __init__(self, card: AgentCard, executor: AgentExecutor) -> None:
-        self._handler = DefaultRequestHandler(executor, _PrivateTaskStore(), card)
-        self.routes: list[BaseRoute] = []
-        for path in CARD_PATHS:
-            self.routes += create_agent_card_routes(card, card_url=path)
-        for path in ("/", "/a2a"):
-            self.routes += create_jsonrpc_routes(self._handler, path, enable_v0_3_compat=True)
+    def __init__(self, card: AgentCard, executor: TaskExecutor, *, follow_host: bool = False) -> None:
+        self._executor = executor
+        self._tasks = PrivateTaskStore()
+        self._handler = DefaultRequestHandler(executor, self._tasks, card, interrupted_task_timeout=_ABANDONED_SECONDS)
+        (self._json_rpc,) = create_jsonrpc_routes(self._handler, "/", enable_v0_3_compat=True)
+        self.routes: list[BaseRoute] = [
+            *card_routes(card, follow_host=follow_host),
+            *(Route(path, self._post, methods=["POST"]) for path in ("/", "/a2a")),
+            Route("/reset", self._reset, methods=["POST"]),
+        ]
 
     async def aclose(self) -> None:
         await self._handler.aclose()
 
+    async def _post(self, request: Request) -> Response:
+        # Besides following A2A, this keeps a web page from posting here: a browser asks first before it sends JSON.
+        if not request.headers.get("content-type", "").partition(";")[0].strip().lower().endswith(("/json", "+json")):
+            error = ContentTypeNotSupportedError(message="Send the header Content-Type: application/json.")
+            return JSONResponse(build_error_response(None, error))
+        if (plain := _plain_request(await request.body())) is None:
+            response: Response = await self._json_rpc.endpoint(request)
+            return response
+        try:
+            return JSONResponse({"status": "completed", **await self._executor.answer_plainly(plain)})
+        except Exception as error:
+            status = 400 if isinstance(error, InputError) else 503 if isinstance(error, TieoutError) else 500
+            return JSONResponse({"status": "error", "error": _for_caller(error)}, status)
+
+    async def _reset(self, _: Request) -> Response:
+        self._tasks.forget_ended()
+        self._executor.reset()
+        return JSONResponse({"status": "ok"})
+
+
+def _plain_request(body: bytes) -> dict[str, Any] | None:
+    try:
+        request = from_json(body)
+    except ValueError:
+        return None
+    if not isinstance(request, dict) or {"jsonrpc", "params"} & request.keys():
+        return None
+    return request if {"question", "args"} & request.keys() or request.get("method") == "run_assessment" else None
+
+
+def _for_caller(error: Exception) -> str:
+    """Only our own errors are written for a caller to read."""
+    if isinstance(error, TieoutError):
+        return str(error)
+    logger.error("A task failed: %s", describe(error), exc_info=error)
+    return f"Internal error ({type(error).__name__}); see the agent's log."
+
 
 def _updater(context: RequestContext, event_queue: EventQueue) -> TaskUpdater:
     return TaskUpdater(event_queue, context.task_id or "", context.context_id or "")
-
-
-class _PrivateTaskStore(TaskStore):
-    """Keeps the most recently active tasks, and shows one only to a caller who knows its id."""
-
-    def __init__(self) -> None:
-        self._tasks: OrderedDict[str, bytes] = OrderedDict()
-
-    async def save(self, task: Task, context: ServerCallContext) -> None:
-        self._tasks[task.id] = task.SerializeToString()
-        self._tasks.move_to_end(task.id)
-        if len(self._tasks) > _TASKS_KEPT:
-            self._tasks.popitem(last=False)
-
-    async def get(self, task_id: str, context: ServerCallContext) -> Task | None:
-        stored = self._tasks.get(task_id)
-        return None if stored is None else Task.FromString(stored)
-
-    async def list(self, params: ListTasksRequest, context: ServerCallContext) -> ListTasksResponse:
-        return ListTasksResponse(page_size=params.page_size)
-
-    async def delete(self, task_id: str, context: ServerCallContext) -> None:
-        self._tasks.pop(task_id, None)

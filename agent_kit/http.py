@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 import httpx2
 
+CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json", "/card")
+
 
 @functools.cache
 def ssl_context() -> ssl.SSLContext:

@@ -2,6 +2,7 @@
 
 import errno
 import socket
+from collections.abc import Callable
 from typing import Any
 
 import uvicorn
@@ -13,7 +14,7 @@ from starlette.types import ASGIApp
 from agent_kit import __version__
 from agent_kit.errors import InputError
 
-_WILDCARDS = {"0.0.0.0", "::", ""}
+WILDCARDS = {"0.0.0.0", "::", ""}
 
 
 class PortBusyError(InputError):
@@ -46,7 +47,7 @@ def listen_or_move(host: str, chosen: int | None, default: int) -> socket.socket
 
 def http_url(host: str, port: int) -> str:
     """The address at which this machine reaches a server bound to `host`."""
-    host = "127.0.0.1" if host in _WILDCARDS else host
+    host = "127.0.0.1" if host in WILDCARDS else host
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
@@ -54,11 +55,11 @@ def url_of(listener: socket.socket) -> str:
     return http_url(*listener.getsockname()[:2])
 
 
-def health_route(service: str, **details: Any) -> Route:
+def health_route(service: str, details: Callable[[], dict[str, Any]] = dict) -> Route:
     """`GET /health`, by which a launcher recognises one of Tieout's services."""
 
     async def health(_: Request) -> JSONResponse:
-        return JSONResponse({"status": "ok", "service": f"tieout-{service}", "version": __version__, **details})
+        return JSONResponse({"status": "ok", "service": f"tieout-{service}", "version": __version__, **details()})
 
     return Route("/health", health)
 

@@ -52,6 +52,7 @@ class Settings(BaseSettings):
     white_agent_host: str = "127.0.0.1"
     white_agent_port: Port | None = None
     mcp_port: Port | None = None
+    mcp_url: str | None = None
     router_url: str | None = None
     # Internal: where the launcher has started each role's local model, for the router.
     white_server_url: str | None = None
@@ -59,9 +60,19 @@ class Settings(BaseSettings):
     # Internal: the only role that a router serves, if it does not serve both.
     router_role: Literal["white", "judge"] | None = None
 
+    # Who gets in, and how participants reach the tools
+    green_agent_token: SecretStr | None = None
+    white_agent_token: SecretStr | None = None
+    participant_token: SecretStr | None = None
+    allowed_participants: str = ""
+    allowed_hosts: str = ""
+    tool_base_url: str | None = None
+    max_assessments: int = Field(8, ge=1)
+
     # Runs
     dataset: str = "starter"
     num_tasks: int | None = Field(None, ge=1)
+    snapshot: str | None = None
 
     # Sources
     sec_user_agent: str | None = None

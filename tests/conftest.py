@@ -34,3 +34,14 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the real test data is not at ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture
+def suite(tmp_path):
+    path = tmp_path / "suite.csv"
+    path.write_text(
+        "question,answer\n"
+        'What was Apple\'s revenue in fiscal 2024?,"$391,035 million"\n'
+        'What was Apple\'s revenue in fiscal 2023?,"$383,285 million"\n'
+    )
+    return path

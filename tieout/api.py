@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agent_kit.errors import InputError
-from agent_kit.model_client import ModelClient
 from agent_kit.settings import load_settings
-from green_agent.judge import Judge, Verdict
+from green_agent.judge import Verdict, open_judge
 from green_agent.report.table import records
 from green_agent.runs.folder import RunFolder
 from green_agent.stats.rows import read_rows
@@ -69,9 +68,5 @@ def grade_answer(question: str, reference: str, answer: str, *, judge: str = "of
 
 
 async def _grade(task: Task, answer: str, router_url: str | None) -> Verdict:
-    model = ModelClient(router_url, "judge") if router_url else None
-    try:
-        return await Judge(model).grade(task, answer)
-    finally:
-        if model:
-            await model.aclose()
+    async with open_judge(router_url) as judge:
+        return await judge.grade(task, answer)

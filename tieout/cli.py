@@ -8,7 +8,7 @@ import typer
 
 from agent_kit import __version__
 from agent_kit.errors import TieoutError
-from tieout.commands import audit, compare, data, doctor, grade, regrade, report, run, serve, tool
+from tieout.commands import audit, compare, data, doctor, generate, grade, regrade, rehearse, report, run, serve, tool
 
 app = typer.Typer(
     name="tieout",
@@ -27,10 +27,12 @@ app.command()(compare.compare)
 app.command()(regrade.regrade)
 app.command()(report.report)
 app.command()(grade.grade)
+app.command()(generate.generate)
 app.command()(audit.audit)
 app.command()(tool.tool)
 app.add_typer(serve.app, name="serve")
 app.add_typer(data.app, name="data")
+app.command()(rehearse.rehearse)
 app.command()(doctor.doctor)
 
 

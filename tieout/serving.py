@@ -4,10 +4,13 @@ import contextlib
 import socket
 from collections.abc import Iterator
 
-from agent_kit.model_client import Role
-from agent_kit.serving import http_url, listen_or_move, serve
+from agent_kit.access import Listing
+from agent_kit.errors import InputError
+from agent_kit.model_client import ModelClient, Role
+from agent_kit.serving import WILDCARDS, http_url, listen_or_move, serve
 from agent_kit.settings import DEFAULT_PORTS, load_settings
 from tieout.processes.lifeline import is_supervised
+from tieout.processes.sidecars import sidecars
 from tieout.processes.supervisor import Supervisor, notify_on_stderr
 from tieout.services import LOOPBACK, start_router
 
@@ -16,39 +19,42 @@ def serve_green(host: str | None, port: int | None, card_url: str | None) -> Non
     settings = load_settings(green_agent_host=host, green_agent_port=port)
     host = settings.green_agent_host
     with (
-        _listening("green", host, settings.green_agent_port) as (listener, url),
-        _listening("tools", host, settings.mcp_port) as (tools_listener, _),
-        Supervisor() as supervisor,
+        _listening("green", host, settings.green_agent_port) as listener,
+        _listening("tools", host, settings.mcp_port) as tools_listener,
     ):
         from green_agent.server.app import create_app
+        from green_agent.server.executor import Judges
 
-        # A launcher names the judge's router with each run that it hands over.
-        router = None if is_supervised() else start_router(supervisor, settings, ["judge"])
-        tools_port = tools_listener.getsockname()[1]
-        app = create_app(
-            settings, card_url or url, router.url if router else None, tools_port, shared=not is_supervised()
-        )
-        serve(app, listener, tools_listener)
+        def start_judges(supervisor: Supervisor) -> Judges:
+            router = start_router(supervisor, settings, ["judge"])
+            return Judges(router.url, router.judges) if router else Judges()
+
+        listing = _listing(host, listener, card_url)
+        with sidecars(start_judges) as judges:
+            serve(create_app(settings, listing, judges, tools_listener.getsockname()[1]), listener, tools_listener)
 
 
 def serve_white(host: str | None, port: int | None, card_url: str | None, model: str | None) -> None:
     settings = load_settings(white_agent_host=host, white_agent_port=port, llm_model=model)
-    with (
-        _listening("white", settings.white_agent_host, settings.white_agent_port) as (listener, url),
-        Supervisor() as supervisor,
-    ):
+    with _listening("white", settings.white_agent_host, settings.white_agent_port) as listener:
+        from white_agent.agent import Agent
         from white_agent.server.app import create_app
 
-        router = start_router(supervisor, settings, ["white"])
-        assert router
-        serve(create_app(card_url or url, router.url, router.models["white"], shared=not is_supervised()), listener)
+        def start_agent(supervisor: Supervisor) -> Agent:
+            router = start_router(supervisor, settings, ["white"])
+            assert router
+            return Agent(ModelClient(router.url, "white"), router.models["white"])
+
+        listing = _listing(settings.white_agent_host, listener, card_url)
+        with sidecars(start_agent) as agent:
+            serve(create_app(settings, listing, agent), listener)
 
 
 def serve_router(host: str | None, port: int | None, model: str | None) -> None:
     from model_router.app import create_app
 
     app = create_app(load_settings(llm_model=model))
-    with _listening("router", host or LOOPBACK, port) as (listener, _):
+    with _listening("router", host or LOOPBACK, port) as listener:
         serve(app, listener)
 
 
@@ -56,15 +62,21 @@ def serve_model(host: str | None, port: int | None, model: str | None, role: Rol
     from model_router import local
 
     settings = load_settings(llm_model=model)
-    with _listening("model", host or LOOPBACK, port) as (listener, _):
+    with _listening("model", host or LOOPBACK, port) as listener:
         port = listener.getsockname()[1]
     local.serve(settings, role, host or LOOPBACK, port)
 
 
 @contextlib.contextmanager
-def _listening(service: str, host: str, port: int | None) -> Iterator[tuple[socket.socket, str]]:
+def _listening(service: str, host: str, port: int | None) -> Iterator[socket.socket]:
     with listen_or_move(host, port, DEFAULT_PORTS[service]) as listener:
-        url = http_url(host, listener.getsockname()[1])
         if not is_supervised():
-            notify_on_stderr(f"Tieout {service}: {url}")
-        yield listener, url
+            notify_on_stderr(f"Tieout {service}: {http_url(host, listener.getsockname()[1])}")
+        yield listener
+
+
+def _listing(host: str, listener: socket.socket, card_url: str | None) -> Listing:
+    if card_url and not card_url.startswith(("http://", "https://")):
+        raise InputError(f"--card-url {card_url} must start with http:// or https://.")
+    url = card_url or http_url(host, listener.getsockname()[1])
+    return Listing(url, follow_host=not card_url and host in WILDCARDS, shared=not is_supervised())

@@ -34,6 +34,9 @@ class Agent:
         self._model = model
         self.info = info
 
+    async def aclose(self) -> None:
+        await self._model.aclose()
+
     async def answer(self, question: str, toolbox: Toolbox, history: Sequence[Turn] = ()) -> Answer:
         """The best of the drafts. Of two that score alike, the earlier wins."""
         conversation = Conversation(self._model, self._dialect(toolbox), history, question)

@@ -2,16 +2,15 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agent_kit.errors import TieoutError
-from agent_kit.model_client import ModelClient
 from agent_kit.settings import Settings
 from green_agent.assessment.attempt import World, finish_attempt
-from green_agent.judge import Judge
-from green_agent.participants import Participant
-from green_agent.participants.a2a import A2AParticipant
+from green_agent.judge import open_judge
+from green_agent.participants import Participant, check_route, connect
+from green_agent.participants.policy import UrlPolicy
 from green_agent.report.outputs import write_outputs
 from green_agent.runs.attempts import Attempt
 from green_agent.runs.folder import RunFolder
@@ -21,44 +20,53 @@ from tools.host import ToolHost
 from tools.sources import open_sources
 
 
+@dataclass
+class Progress:
+    total: int = 0
+    """0 until the attempts begin."""
+    done: int = 0
+
+
 @dataclass(frozen=True)
 class Assessor:
     """Green's side of an assessment. It keeps nothing of one run for the next."""
 
     settings: Settings
     tools: ToolHost
-    base_url: str
+    tool_base_url: str
+    policy: UrlPolicy
 
-    async def assess(self, run: RunFolder, router_url: str | None, on_settled: Callable[[], None]) -> Summary:
-        """Start or resume `run`. `on_settled` is called once for each of its attempts that needs no more work."""
-        manifest = run.manifest
+    async def assess(self, run: RunFolder, router_url: str | None, progress: Progress) -> Summary:
+        """Start or resume `run`."""
+        manifest, config = run.manifest, run.manifest.config
         async with contextlib.AsyncExitStack() as stack:
             log = stack.enter_context(LogWriter(run.path))
-            sources = open_sources(self.settings, manifest.snapshot, manifest.config.offline)
+            stack.enter_context(self.tools.run_in_progress())
+            sources = open_sources(self.settings, manifest.snapshot, config.offline, run.path / "snapshot")
             stack.push_async_callback(sources.aclose)
-            model = ModelClient(router_url, "judge") if manifest.judge and router_url else None
-            if model:
-                stack.push_async_callback(model.aclose)
+            judge = await stack.enter_async_context(open_judge(router_url if manifest.judges else None))
             participants: dict[str, Participant] = {}
             for record in manifest.participants:
-                participants[record.name] = await A2AParticipant.connect(record)
-                stack.push_async_callback(participants[record.name].aclose)
-            world = World(manifest.config, self.tools, self.base_url, sources, Judge(model), log.append)
-            await _finish_attempts(run, participants, world, on_settled)
+                participant = participants[record.name] = await connect(record.spec, self.policy)
+                stack.push_async_callback(participant.aclose)
+                if config.tool_profile != "none":
+                    await check_route(participant.spec, self.tool_base_url)
+            world = World(config, self.tools, self.tool_base_url, sources, judge, log.append)
+            await _finish_attempts(run, participants, world, progress)
             return await asyncio.to_thread(write_outputs, run)
 
 
 async def _finish_attempts(
-    run: RunFolder, participants: dict[str, Participant], world: World, on_settled: Callable[[], None]
+    run: RunFolder, participants: dict[str, Participant], world: World, progress: Progress
 ) -> None:
     async def work(attempts: Iterator[Attempt]) -> None:
         for attempt in attempts:
             if attempt.verdict == "unscored":
                 key = attempt.key
                 await finish_attempt(attempt, run.tasks[key.task], participants[key.participant], world)
-            on_settled()
+            progress.done += 1
 
-    attempts = run.attempts()
+    progress.total, attempts = run.size, run.attempts()
     try:
         async with asyncio.TaskGroup() as workers:
             for _ in range(min(world.config.concurrency, run.size)):

@@ -14,6 +14,7 @@ from green_agent.runs.attempts import Attempt, fold
 from green_agent.runs.events import AttemptKey
 from green_agent.runs.log import LogReader
 from green_agent.runs.manifest import RUN_FORMAT, Manifest, SuiteRecord
+from green_agent.suites.reading import Reading
 from green_agent.suites.task import Task
 
 
@@ -70,11 +71,11 @@ class RunFolder:
                     yield started.get(key) or Attempt(key)
 
 
-def describe_suite(name: str, tasks: Sequence[Task]) -> SuiteRecord:
+def describe_suite(name: str, tasks: Sequence[Task], reading: Reading | None = None) -> SuiteRecord:
     digest = hashlib.sha256()
     for task in tasks:
         digest.update(_line(task))
-    return SuiteRecord(name=name, size=len(tasks), sha256=digest.hexdigest())
+    return SuiteRecord(name=name, size=len(tasks), sha256=digest.hexdigest(), reading=reading or Reading())
 
 
 def new_run_path(parent: Path) -> Path:

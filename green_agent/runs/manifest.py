@@ -1,23 +1,30 @@
 """What a run is asked to do, and with what: enough to repeat it or to resume it."""
 
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from agent_kit import __version__
 from agent_kit.model_client import ModelInfo
+from green_agent.participants.spec import ParticipantSpec
+from green_agent.suites.reading import Reading
+from tools.profiles import PROFILES
 
 RUN_FORMAT = 1
 
 
-class ParticipantRecord(BaseModel):
-    name: str
-    url: str
-    supervised: bool = False
-    """The launcher started it, so its crash interrupts the run instead of counting against it."""
-    model: ModelInfo | None = None
+class ParticipantRecord(ParticipantSpec):
+    model_info: ModelInfo | None = None
     """Known only for our own white agent."""
+
+    @classmethod
+    def of(cls, spec: ParticipantSpec) -> Self:
+        return cls(**dict(spec))
+
+    @property
+    def spec(self) -> ParticipantSpec:
+        return ParticipantSpec(**self.model_dump(exclude={"model_info"}))
 
 
 class SuiteRecord(BaseModel):
@@ -26,6 +33,7 @@ class SuiteRecord(BaseModel):
     size: int
     """The whole suite's tasks, of which the run may take a sample."""
     sha256: str
+    reading: Reading = Reading()
 
 
 class RunConfig(BaseModel):
@@ -38,8 +46,23 @@ class RunConfig(BaseModel):
     timeout: float = Field(300, gt=0, le=86400)
     """Seconds that one attempt may take."""
     max_tool_calls: int = Field(50, ge=1, le=1000)
-    tool_profile: Literal["full", "none"] = "full"
+    tool_profile: str = "full"
     offline: bool = False
+    shard_index: int = Field(0, ge=0)
+    num_shards: int = Field(1, ge=1)
+
+    @field_validator("tool_profile")
+    @classmethod
+    def _check_profile(cls, name: str) -> str:
+        if name not in PROFILES:
+            raise ValueError(f"choose one of {', '.join(PROFILES)}")
+        return name
+
+    @model_validator(mode="after")
+    def _check_shard(self) -> Self:
+        if self.shard_index >= self.num_shards:
+            raise ValueError("shard_index counts from 0 and must be below num_shards")
+        return self
 
 
 class Manifest(BaseModel):
@@ -50,5 +73,10 @@ class Manifest(BaseModel):
     config: RunConfig
     snapshot: str | None = None
     participants: list[ParticipantRecord]
-    judge: ModelInfo | None = None
-    """None is the offline judge."""
+    judges: list[ModelInfo] = []
+    """Empty for the offline judge."""
+
+
+def default_snapshot(dataset: str) -> str | None:
+    """The starter suite's references were computed from the starter figures, so it runs on them."""
+    return "starter" if dataset == "starter" else None

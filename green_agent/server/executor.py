@@ -1,65 +1,90 @@
 """An assessment as an A2A task."""
 
-import asyncio
-import contextlib
-import time
+import shutil
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
 
 from a2a.helpers import new_text_part
 from a2a.server.agent_execution import RequestContext
 from a2a.server.tasks import TaskUpdater
 
-from agent_kit.a2a_server import TaskExecutor, request_text, say
-from agent_kit.model_client import ModelClient, ModelInfo
-from green_agent.assessment.assess import Assessor
+from agent_kit.a2a_server import TaskExecutor, request_text
+from agent_kit.errors import InputError, ServiceError
+from agent_kit.model_client import ModelInfo
+from agent_kit.pending import when_ready
+from green_agent.assessment.assess import Assessor, Progress
 from green_agent.runs.folder import RunFolder
 from green_agent.server import tickets
-from green_agent.server.request import create_run, parse_request
-from green_agent.stats.summary import Summary
+from green_agent.server.progress import reporting
+from green_agent.server.remote import create_run
+from green_agent.server.request import USAGE, AssessmentRequest, parse_plain_request, parse_request
+from green_agent.stats.summary import Result, Summary
 
-PROGRESS_SECONDS = 1
-HEARTBEAT_SECONDS = 30  # AgentBeats' client gives up after 300 s of silence
+
+@dataclass(frozen=True)
+class Judges:
+    """The models that grade remote callers' runs. With none, the judge is offline."""
+
+    router_url: str | None = None
+    models: list[ModelInfo] = field(default_factory=list)
 
 
 class AssessmentExecutor(TaskExecutor):
-    def __init__(self, assessor: Assessor, router_url: str | None) -> None:
+    def __init__(self, assessor: Assessor, judges: Future[Judges]) -> None:
         self._assessor = assessor
-        self._router_url = router_url
+        self._judges = judges
+        self._running = 0
 
-    async def work(self, context: RequestContext, task: TaskUpdater) -> None:
-        request = parse_request(request_text(context))
-        if request.config.ticket:
-            ticket = tickets.redeem(request.config.ticket)
-            run, router_url = RunFolder.open(ticket.folder), ticket.router_url
-        else:
-            run, router_url = await create_run(request, await self._judge()), self._router_url
-        summary = await self._assess_with_progress(run, router_url, task)
+    async def work(self, context: RequestContext, task: TaskUpdater) -> str:
+        if (request := parse_request(request_text(context))) is None:
+            return f"I assess finance agents on questions about companies' reported figures. {USAGE}"
+        with reporting(task) as progress:
+            summary = await self._assess(request, progress)
         # JSON in a text part keeps integers whole; in a data part they would arrive as floats.
         rows = [new_text_part(result.model_dump_json(), "application/json") for result in summary.results]
         await task.add_artifact(rows, name="results")
+        return " ".join(map(_in_words, summary.results))
 
-    async def _judge(self) -> ModelInfo | None:
-        if self._router_url is None:
-            return None
-        async with contextlib.aclosing(ModelClient(self._router_url, "judge")) as model:
-            return await model.info()
+    async def answer_plainly(self, request: dict[str, Any]) -> dict[str, Any]:
+        (result,) = (await self._assess(parse_plain_request(request), Progress())).results
+        original = {
+            "metric": "accuracy",
+            "value": result.accuracy,
+            "total_tasks": result.attempts,
+            "correct_tasks": result.correct,
+            "average_score": result.accuracy,
+        }
+        return {"result": original | result.model_dump(mode="json")}
 
-    async def _assess_with_progress(self, run: RunFolder, router_url: str | None, task: TaskUpdater) -> Summary:
-        settled = 0
-
-        def count() -> None:
-            nonlocal settled
-            settled += 1
-
-        async def report() -> None:
-            reported, reported_at = -1, 0.0
-            while True:
-                if settled != reported or time.monotonic() - reported_at > HEARTBEAT_SECONDS:
-                    reported, reported_at = settled, time.monotonic()
-                    await task.start_work(say(task, f"{settled} of {run.size} attempts are done."))
-                await asyncio.sleep(PROGRESS_SECONDS)
-
-        reporter = asyncio.create_task(report())
+    async def _assess(self, request: AssessmentRequest, progress: Progress) -> Summary:
+        if self._running >= (limit := self._assessor.settings.max_assessments):
+            raise ServiceError(f"This green agent is busy with its limit of {limit} assessments. Try again later.")
+        self._running += 1
         try:
-            return await self._assessor.assess(run, router_url, count)
+            if request.config.ticket:
+                ticket = tickets.redeem(request.config.ticket)
+                return await self._assessor.assess(RunFolder.open(ticket.folder), ticket.router_url, progress)
+            return await self._assess_for_caller(request, progress)
         finally:
-            reporter.cancel()
+            self._running -= 1
+
+    async def _assess_for_caller(self, request: AssessmentRequest, progress: Progress) -> Summary:
+        judges = await when_ready(self._judges)
+        run = await create_run(request, self._assessor.settings, judges.models)
+        try:
+            return await self._assessor.assess(run, judges.router_url, progress)
+        except InputError:
+            if not progress.total:  # refused before any attempt, so there is nothing to keep
+                shutil.rmtree(run.path, ignore_errors=True)
+            raise
+
+
+def _in_words(result: Result) -> str:
+    if result.accuracy is None:
+        return f"{result.participant}: none of {result.attempts} attempts was scored."
+    low, high = result.interval
+    return (
+        f"{result.participant}: {result.correct} correct of {result.attempts - result.unscored} scored, "
+        f"accuracy {result.accuracy:.1%} (95% interval {low:.1%} to {high:.1%})."
+    )

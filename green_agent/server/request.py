@@ -1,53 +1,79 @@
-"""An assessment request, and the run that it asks for."""
+"""The forms in which an assessment is asked for."""
 
-from pydantic import BaseModel, Field, ValidationError
+import re
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic_core import from_json
 
 from agent_kit.errors import InputError
-from agent_kit.model_client import ModelInfo
-from agent_kit.paths import home
-from green_agent.participants.a2a_client import fetch_card
-from green_agent.runs.folder import RunFolder, describe_suite, new_run_path
-from green_agent.runs.manifest import Manifest, ParticipantRecord, RunConfig
-from green_agent.suites.load import NAMED_SUITES, load_suite
-from green_agent.suites.sample import sample
+from green_agent.runs.manifest import RunConfig
 
 USAGE = 'To start an assessment, send {"participants": {"agent": "http://HOST:PORT"}, "config": {"num_tasks": 5}}.'
+MAX_PARTICIPANTS = 16
+_AGENT_URL = re.compile(r"<(?:white|purple)_agent_url>\s{0,99}([^\s<>]{1,2000})\s{0,99}</")
+_CONFIG = re.compile(r"<env_config>([^<]*)</env_config>")
 
 
 class RequestConfig(RunConfig):
-    """Unknown keys are ignored."""
+    """What a remote caller may choose, within tighter limits than a launcher's. Unknown keys are ignored."""
 
-    dataset: str = "starter"
+    epochs: int = Field(1, ge=1, le=10)
+    concurrency: int = Field(4, ge=1, le=64)
+    timeout: float = Field(300, gt=0, le=1800)
+    max_tool_calls: int = Field(50, ge=1, le=200)
+    dataset: str | None = Field(None, max_length=200)
+    num_instances: int | None = Field(None, ge=1)
+    question_format: str | None = None
+    tools: str | None = None
     ticket: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, values: Any) -> Any:
+        """A platform's form sends a field that was left empty."""
+        if isinstance(values, dict):
+            return {name: value for name, value in values.items() if value not in (None, "")}
+        return {} if values is None else values
 
 
 class AssessmentRequest(BaseModel):
-    participants: dict[str, str] = Field(min_length=1, max_length=16)
+    participants: dict[str, str] = Field(min_length=1, max_length=MAX_PARTICIPANTS)
     config: RequestConfig = RequestConfig()
 
 
-def parse_request(text: str) -> AssessmentRequest:
+def parse_request(text: str) -> AssessmentRequest | None:
+    """The JSON of Compose and the gateway, or the controller's tagged prose. None if it asks for no assessment."""
+    fields = _json(text)
+    if isinstance(fields, dict):
+        return _checked(fields) if {"participants", "config"} & fields.keys() else None
+    if not (urls := _AGENT_URL.findall(text)):
+        return None
+    config = _json(tagged[1].strip() or "{}") if (tagged := _CONFIG.search(text)) else {}
+    if config is None:
+        raise InputError("<env_config> does not hold valid JSON.")
+    names = ["agent"] if len(urls) == 1 else [f"agent_{number}" for number in range(1, len(urls) + 1)]
+    return _checked({"participants": dict(zip(names, urls, strict=True)), "config": config})
+
+
+def parse_plain_request(request: dict[str, Any]) -> AssessmentRequest:
+    arguments = request.get("args")
+    if request.get("method") != "run_assessment" or not isinstance(arguments, dict) or "white_address" not in arguments:
+        raise InputError('Send {"method": "run_assessment", "args": {"white_address": "http://...", "num_tasks": 5}}.')
+    return _checked({"participants": {"agent": arguments["white_address"]}, "config": arguments})
+
+
+def _json(text: str) -> Any:
     try:
-        return AssessmentRequest.model_validate_json(text)
+        return from_json(text)
+    except ValueError:
+        return None
+
+
+def _checked(fields: dict[str, Any]) -> AssessmentRequest:
+    try:
+        return AssessmentRequest.model_validate(fields)
     except ValidationError as error:
         problem = error.errors()[0]
-        cause = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" if problem["loc"] else "I assess agents"
-        raise InputError(f"{cause}. {USAGE}") from None
-
-
-async def create_run(request: AssessmentRequest, judge: ModelInfo | None) -> RunFolder:
-    """A new run in green's own state folder."""
-    config = request.config
-    if config.dataset not in NAMED_SUITES:
-        raise InputError(f"config.dataset must name a suite: {', '.join(NAMED_SUITES)}.")
-    for url in request.participants.values():
-        await fetch_card(url)
-    tasks = load_suite(config.dataset)
-    manifest = Manifest(
-        suite=describe_suite(config.dataset, tasks),
-        config=RunConfig.model_validate(config.model_dump()),
-        snapshot="starter" if config.dataset == "starter" else None,
-        participants=[ParticipantRecord(name=name, url=url) for name, url in request.participants.items()],
-        judge=judge,
-    )
-    return RunFolder.create(new_run_path(home() / "runs"), manifest, sample(tasks, config.num_tasks, config.seed))
+        place = ".".join(map(str, problem["loc"]))[:200]
+        raise InputError(f"{place}: {problem['msg'].removeprefix('Value error, ')}. {USAGE}") from None

@@ -1,11 +1,9 @@
 import pytest
 
-from agent_kit.settings import Settings
-from green_agent.server.app import create_app
-from tests.support.servers import running
+from tests.support.agents import green_agent
 
 
 @pytest.fixture
 def green():
-    with running(build=lambda url: create_app(Settings(), url)) as url:
+    with green_agent() as url:
         yield url

@@ -8,10 +8,19 @@ from a2a.helpers import new_text_part
 from mcp import Client
 from starlette.applications import Starlette
 
-from agent_kit.a2a_server import A2AServer, TaskExecutor, load_card, request_text
+from agent_kit.a2a_server import A2AServer, TaskExecutor, request_text
+from agent_kit.access import Listing
+from agent_kit.cards import load_card
 from agent_kit.http import http_client
+from agent_kit.model_client import ModelClient, ModelInfo
+from agent_kit.pending import ready
+from agent_kit.settings import Settings
 from green_agent.participants.a2a_client import create_client, fetch_card, send
+from green_agent.server.app import create_app as create_green
+from green_agent.server.executor import Judges
 from tests.support.servers import running
+from white_agent.agent import Agent
+from white_agent.server.app import create_app as create_white
 
 APPLE_REVENUE = {"company": "Apple", "metric": "revenue", "fiscal_year": 2024}
 
@@ -41,16 +50,27 @@ def scripted_agent(answer):
     return running(build=build)
 
 
+def white_agent(router_url, info=None, **settings):
+    """Our white agent, running on the model at `router_url`. Yields its URL."""
+    agent = ready(Agent(ModelClient(router_url, "white"), info or ModelInfo(name="scripted", host="127.0.0.1")))
+    return running(build=lambda url: create_white(Settings(**settings), Listing(url), agent))
+
+
+def green_agent(**settings):
+    """Our green agent, with the offline judge. Yields its URL."""
+    return running(build=lambda url: create_green(Settings(**settings), Listing(url), ready(Judges())))
+
+
 async def call_tool(url, name, arguments):
     async with Client(url) as client:
         return await client.call_tool(name, arguments)
 
 
-async def ask(url, message):
+async def ask(url, message, token=None):
     """Send text, or anything else as JSON, to the agent at `url`."""
     async with http_client(url, timeout=60) as http:
         text = message if isinstance(message, str) else json.dumps(message)
-        return await send(create_client(await fetch_card(url), http), text)
+        return await send(create_client(await fetch_card(url), http, token), text)
 
 
 def tool_call(name, arguments, call_id="call_1"):

@@ -8,17 +8,6 @@ from tests.support.servers import running
 
 
 @pytest.fixture
-def suite(tmp_path):
-    path = tmp_path / "suite.csv"
-    path.write_text(
-        "question,answer\n"
-        'What was Apple\'s revenue in fiscal 2024?,"$391,035 million"\n'
-        'What was Apple\'s revenue in fiscal 2023?,"$383,285 million"\n'
-    )
-    return path
-
-
-@pytest.fixture
 def hosted_model():
     """White's model is a scripted endpoint. Set `.reply` to change its script."""
 

@@ -24,7 +24,7 @@ def test_a_real_model_calls_the_tools_and_every_step_is_logged(suite, tmp_path, 
         assert (kinds[0], set(kinds[1:-2]), kinds[-2:]) == ("started", {"tool_call"}, ["answered", "verdict"])
     results = [call["result"] for call in events_in(out, "tool_call") if "result" in call]
     assert "AAPL" in [result.get("ticker") for result in results]
-    model = json.loads((out / "manifest.json").read_text())["participants"][0]["model"]
+    model = json.loads((out / "manifest.json").read_text())["participants"][0]["model_info"]
     assert (len(model["sha256"]), model["local"], model["native_tools"]) == (64, True, False)
     assert "llama" in model["server"]
     assert "layers" in done.stderr

@@ -12,10 +12,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from agent_kit.model_client import ModelInfo
 from agent_kit.serving import listen, url_of
-from tests.support.agents import ask, tool_call
+from tests.support.agents import ask, tool_call, white_agent
 from tests.support.models import scripted_model
 from tests.support.servers import running
-from white_agent.server.app import create_app
 
 PASS = '{"score": 9}'
 RAINFALL = {"tool_calls": [tool_call("rainfall", {"city": "Bergen"})]}
@@ -49,7 +48,7 @@ def white(*replies, native_tools=True):
     script = list(replies)
     model = scripted_model(lambda _: script.pop(0))
     info = ModelInfo(name="scripted", host="127.0.0.1", native_tools=native_tools)
-    with running(model) as router, running(build=lambda url: create_app(url, router, info)) as url:
+    with running(model) as router, white_agent(router, info) as url:
         yield url, model.state.requests
     assert not script
 

@@ -1,21 +1,19 @@
 """One launch: plan, start the agents, have green assess, follow the log, stop everything."""
 
 import contextlib
-import json
 import time
 from concurrent.futures import wait
 
-from agent_kit.errors import InputError, ServiceError, TieoutError, describe
-from agent_kit.http import http_client
+from agent_kit.errors import TieoutError
 from agent_kit.settings import Settings
-from green_agent.participants.a2a_client import Exchange, create_client, fetch_card, send
 from green_agent.report.outputs import write_outputs
 from green_agent.runs.folder import RunFolder
 from green_agent.runs.log import LogReader
 from green_agent.server import tickets
 from green_agent.stats.summary import Summary
 from tieout.background import in_background, run_blocking
-from tieout.launch.agents import Agents, gather_agents
+from tieout.launch.agents import Agents, check_routes, gather_agents
+from tieout.launch.green import ask_green, failure_of
 from tieout.launch.options import RunOptions
 from tieout.launch.plan import plan_run
 from tieout.launch.resume import plan_resume
@@ -23,20 +21,21 @@ from tieout.launch.terminal import Terminal
 from tieout.processes.supervisor import Supervisor
 from tools.sources import open_sources
 
-GREEN_SILENCE_SECONDS = 120  # green reports at least twice a minute
-
 
 def launch(options: RunOptions, terminal: Terminal) -> tuple[Summary, RunFolder]:
+    options = options.with_scenario()
     settings = options.settings()
     plan = plan_resume(options) if options.resume else plan_run(options, settings)
     sources = _describe_sources(settings, plan.snapshot, plan.config.offline)
     with Supervisor(terminal.note) as supervisor:
         agents = gather_agents(supervisor, settings, plan.white, terminal.note)
-        run = plan.open(agents.participants, agents.judge)
+        if plan.config.tool_profile != "none":
+            check_routes(agents, settings)
+        run = plan.open(agents.participants, agents.judges)
         terminal.begin(run, sources)
         try:
             with terminal.progress(run):
-                _assess(run, agents, supervisor, terminal)
+                _assess(run, agents, settings, supervisor, terminal)
         except (TieoutError, KeyboardInterrupt):
             supervisor.stop()
             with contextlib.suppress(TieoutError):
@@ -54,14 +53,14 @@ def _describe_sources(settings: Settings, snapshot: str | None, offline: bool) -
     return sources.description
 
 
-def _assess(run: RunFolder, agents: Agents, supervisor: Supervisor, terminal: Terminal) -> None:
+def _assess(run: RunFolder, agents: Agents, settings: Settings, supervisor: Supervisor, terminal: Terminal) -> None:
     """Verdicts are read from the log, since their reasons quote reference answers and those never cross A2A."""
     log = LogReader(run.path)
     for _ in log.read():
         pass  # a resumed run shows only what is new
     with tickets.issue(tickets.Ticket(folder=run.path, router_url=agents.router_url)) as ticket:
         request = {"participants": {p.name: p.url for p in agents.participants}, "config": {"ticket": ticket}}
-        with in_background(_send, agents.green_url, json.dumps(request)) as reply:
+        with in_background(ask_green, agents.green_url, request, settings) as reply:
             finished = False
             while not finished:
                 finished = bool(wait([reply], timeout=0.1).done)
@@ -72,19 +71,4 @@ def _assess(run: RunFolder, agents: Agents, supervisor: Supervisor, terminal: Te
     if reply.exception() or not reply.result().completed:
         time.sleep(0.2)  # a child's death is the better explanation, and it may not have been reported yet
         supervisor.check()
-        raise _failure(reply.result())
-
-
-async def _send(green_url: str, request: str) -> Exchange:
-    try:
-        async with http_client(green_url, timeout=GREEN_SILENCE_SECONDS) as http:
-            return await send(create_client(await fetch_card(green_url), http), request)
-    except Exception as error:
-        raise ServiceError(f"The green agent at {green_url} stopped answering: {describe(error)}") from None
-
-
-def _failure(exchange: Exchange) -> TieoutError:
-    if exchange.error == tickets.UnknownTicketError.__name__:
-        return InputError(f"{exchange.message_text} Run the launcher on green's machine, as the same user.")
-    error = InputError if exchange.error == InputError.__name__ else ServiceError
-    return error(exchange.message_text or "The green agent ended the assessment early.")
+        raise failure_of(reply.result())

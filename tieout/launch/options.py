@@ -7,6 +7,12 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from agent_kit.errors import InputError
 from agent_kit.settings import Settings, load_settings
+from green_agent.participants.spec import ParticipantSpec
+from green_agent.runs.manifest import RunConfig
+from green_agent.suites.reading import Reading
+from tieout.launch.scenario import load_scenario
+
+_FROM_SCENARIO = {"dataset", *RunConfig.model_fields} - {"shard_index", "num_shards"}
 
 
 class RunOptions(BaseModel):
@@ -16,7 +22,11 @@ class RunOptions(BaseModel):
 
     num_tasks: int | None = None
     dataset: str | None = None
+    column: list[str] = []
+    sheet: str | None = None
+    group_by: list[str] = []
     white: list[str] = []
+    scenario: Path | None = None
     model: str | None = None
     judge: str | None = None
     seed: int | None = None
@@ -25,6 +35,7 @@ class RunOptions(BaseModel):
     timeout: float | None = None
     max_tool_calls: int | None = None
     tool_profile: str | None = None
+    tool_base_url: str | None = None
     snapshot: str | None = None
     offline: bool | None = None
     out: Path | None = None
@@ -46,15 +57,34 @@ class RunOptions(BaseModel):
     def _path_as_text(cls, value: object) -> object:
         return str(value) if isinstance(value, Path) else value
 
-    @field_validator("white", mode="before")
+    @field_validator("white", "column", "group_by", mode="before")
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value
+
+    def with_scenario(self) -> Self:
+        """These options, with the scenario's `[config]` for those that were not given."""
+        if self.scenario is None:
+            return self
+        config = load_scenario(self.scenario).config
+        return self.of({name: config[name] for name in _FROM_SCENARIO if name in config} | self._given())
+
+    def participants(self) -> list[ParticipantSpec]:
+        listed = load_scenario(self.scenario).participants if self.scenario else []
+        return [*(agent.spec() for agent in listed), *map(ParticipantSpec.from_flag, self.white)]
+
+    def reading(self) -> Reading:
+        return Reading.from_flags(self.column, self.sheet, self.group_by)
+
+    def _given(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True)
 
     def settings(self) -> Settings:
         return load_settings(
             num_tasks=self.num_tasks,
             dataset=self.dataset,
+            snapshot=self.snapshot,
+            tool_base_url=self.tool_base_url,
             llm_model=self.model,
             judge_model=self.judge,
             green_agent_host=self.green_host,
@@ -66,4 +96,5 @@ class RunOptions(BaseModel):
 
 def flag_error(error: ValidationError) -> InputError:
     problem = error.errors()[0]
-    return InputError(f"--{str(problem['loc'][0]).replace('_', '-')} is not valid: {problem['msg']}.")
+    flag = str(problem["loc"][0]).replace("_", "-")
+    return InputError(f"--{flag} is not valid: {problem['msg'].removeprefix('Value error, ')}.")

@@ -9,8 +9,9 @@ from pydantic import ValidationError
 from agent_kit.errors import InputError
 from agent_kit.model_client import ModelInfo
 from agent_kit.settings import Settings
+from green_agent.participants.spec import ParticipantSpec
 from green_agent.runs.folder import RunFolder, check_unused, describe_suite, new_run_path
-from green_agent.runs.manifest import Manifest, ParticipantRecord, RunConfig, SuiteRecord
+from green_agent.runs.manifest import Manifest, ParticipantRecord, RunConfig, SuiteRecord, default_snapshot
 from green_agent.suites.load import NAMED_SUITES, load_suite
 from green_agent.suites.sample import sample
 from green_agent.suites.task import Task
@@ -24,35 +25,36 @@ class NewRun:
     tasks: list[Task]
     config: RunConfig
     snapshot: str | None
-    white: list[str]
+    white: list[ParticipantSpec]
 
-    def open(self, participants: list[ParticipantRecord], judge: ModelInfo | None) -> RunFolder:
-        config, model = self.config, participants[0].model
+    def open(self, participants: list[ParticipantRecord], judges: list[ModelInfo]) -> RunFolder:
+        config, model = self.config, participants[0].model_info
         if model and "concurrency" not in config.model_fields_set:
             config = config.model_copy(update={"concurrency": model.slots})  # more would only queue, and time out
         manifest = Manifest(
-            suite=self.suite, config=config, snapshot=self.snapshot, participants=participants, judge=judge
+            suite=self.suite, config=config, snapshot=self.snapshot, participants=participants, judges=judges
         )
         return RunFolder.create(self.path, manifest, self.tasks)
 
 
 def plan_run(options: RunOptions, settings: Settings) -> NewRun:
-    if options.white and options.model:
+    white = options.participants()
+    if white and options.model:
         raise InputError("--model chooses the model of Tieout's own white agent, and --white starts none. Give one.")
-    if len(set(options.white)) < len(options.white):
+    if any(spec in white[:number] for number, spec in enumerate(white)):
         raise InputError("--white names the same agent twice. Use --epochs to repeat its attempts.")
     config = run_config(options.model_dump(exclude_none=True) | {"num_tasks": settings.num_tasks})
-    tasks = load_suite(settings.dataset)
+    tasks = load_suite(settings.dataset, options.reading())
     path = options.out or new_run_path(Path("runs"))
     check_unused(path)
     _check_writable(path)
     return NewRun(
         path=path,
-        suite=describe_suite(suite_name(settings.dataset), tasks),
+        suite=describe_suite(suite_name(settings.dataset), tasks, options.reading()),
         tasks=sample(tasks, config.num_tasks, config.seed),
         config=config,
-        snapshot=snapshot_name(options.snapshot) or ("starter" if settings.dataset == "starter" else None),
-        white=options.white,
+        snapshot=snapshot_name(settings.snapshot) or default_snapshot(settings.dataset),
+        white=white,
     )
 
 

@@ -14,21 +14,22 @@ from agent_kit.paths import ROOT
 from agent_kit.settings import Settings
 from tieout.processes.lifeline import PARENT_VARIABLE
 
+TIEOUT = [sys.executable, "-P", "-m", "tieout"]
+"""-P, with our own root on PYTHONPATH, keeps a `tools` folder in the user's working folder from hiding ours."""
 NOTICE_PREFIX = "tieout: "
 """A child's lines that start with this are for the user."""
 
 
 class Child:
     def __init__(
-        self, name: str, url: str, arguments: list[str], settings: Settings, log: Path, notify: Callable[[str], None]
+        self, name: str, url: str, command: list[str], settings: Settings, log: Path, notify: Callable[[str], None]
     ) -> None:
         self.name, self.url, self.log = name, url, log
         self._last_lines: deque[str] = deque(maxlen=1)
-        # -P and our own root keep a `tools` folder in the user's working folder from hiding ours.
         search_path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
         ours = {"PYTHONPATH": search_path, "PYTHONUNBUFFERED": "1", PARENT_VARIABLE: str(os.getpid())}
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "tieout", "serve", *arguments],
+            command,
             env=os.environ | settings.as_environment() | ours,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

@@ -3,7 +3,7 @@
 import httpx2
 from pydantic import BaseModel
 
-from agent_kit.http import is_loopback, ssl_context
+from agent_kit.http import CARD_PATHS, is_loopback, ssl_context
 from agent_kit.model_client import ModelInfo
 
 
@@ -14,11 +14,27 @@ class Health(BaseModel):
     """Started by hand. A launcher's own child is not shared, since it stops when that launcher does."""
     model: ModelInfo | None = None
 
+    @property
+    def is_starting(self) -> bool:
+        """White answers before its model is ready."""
+        return self.service == "tieout-white" and self.model is None
 
-def probe(url: str, seconds: float = 2) -> Health | None:
+
+def probe(url: str) -> Health | None:
     """The reply to `GET /health`, or None if that is not a success."""
     try:
-        response = httpx2.get(f"{url}/health", timeout=seconds, verify=ssl_context(), trust_env=not is_loopback(url))
-        return Health.model_validate_json(response.content) if response.is_success else None
-    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError):
+        return Health.model_validate_json(_get(url, "/health"))
+    except ValueError:
         return None
+
+
+def has_card(url: str) -> bool:
+    return any(_get(url, path) for path in CARD_PATHS)
+
+
+def _get(url: str, path: str) -> bytes:
+    try:
+        response = httpx2.get(url.rstrip("/") + path, timeout=2, verify=ssl_context(), trust_env=not is_loopback(url))
+    except (httpx2.HTTPError, httpx2.InvalidURL):
+        return b""
+    return response.content if response.is_success else b""

@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable
 from datetime import datetime
 from typing import Self
+from urllib.parse import quote
 
 from agent_kit.errors import InputError, ServiceError
 from agent_kit.paths import home
 from agent_kit.serving import http_url
 from agent_kit.settings import DEFAULT_PORTS, Settings
-from tieout.processes.child import Child
+from tieout.processes.child import TIEOUT, Child
 from tieout.processes.health import Health, probe
 from tieout.processes.ports import reserve
 
@@ -45,18 +46,21 @@ class Supervisor:
         return self._ports.enter_context(reserve(host, chosen, DEFAULT_PORTS[service]))
 
     def start(self, service: str, settings: Settings, host: str, port: int, *flags: str) -> Child:
+        command = [*TIEOUT, "serve", service, "--host", host, "--port", str(port), *flags]
+        return self.spawn(service, http_url(host, port), command, settings)
+
+    def spawn(self, name: str, url: str, command: list[str], settings: Settings) -> Child:
         try:
             self._logs.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"Cannot write to {home()}: {error.strerror}. Set TIEOUT_HOME to a folder.") from None
-        arguments = [service, "--host", host, "--port", str(port), *flags]
-        log = self._logs / f"{service}-{port}.log"
-        self._children.append(Child(service, http_url(host, port), arguments, settings, log, self._notify))
+        log = self._logs / f"{len(self._children) + 1}-{quote(name, safe='')}.log"
+        self._children.append(Child(name, url, command, settings, log, self._notify))
         return self._children[-1]
 
     def wait_for(self, child: Child) -> Health:
         deadline = time.monotonic() + START_SECONDS
-        while (health := probe(child.url)) is None:
+        while (health := probe(child.url)) is None or health.is_starting:
             self.check()
             if time.monotonic() > deadline:
                 raise ServiceError(f"The {child.name} process did not start in {START_SECONDS} s. See {child.log}.")

@@ -2,25 +2,36 @@
 
 import contextlib
 from collections.abc import AsyncIterator
+from concurrent.futures import Future
+from typing import Any
 
 from starlette.applications import Starlette
+from starlette.types import ASGIApp
 
-from agent_kit.a2a_server import MAX_REQUEST_BYTES, A2AServer, load_card
-from agent_kit.model_client import ModelClient, ModelInfo
+from agent_kit.a2a_server import MAX_REQUEST_BYTES, A2AServer
+from agent_kit.access import Listing, guarded
+from agent_kit.cards import load_card
 from agent_kit.serving import health_route
+from agent_kit.settings import Settings
 from white_agent.agent import Agent
 from white_agent.server.executor import QuestionExecutor
 
 
-def create_app(url: str, router_url: str, info: ModelInfo, *, shared: bool = True) -> Starlette:
-    """White, reachable at `url`, on the model that the router describes as `info`."""
-    model = ModelClient(router_url, "white")
-    server = A2AServer(load_card("white", url), QuestionExecutor(Agent(model, info)))
+def create_app(settings: Settings, listing: Listing, agent: Future[Agent]) -> ASGIApp:
+    """Questions wait for `agent`, whose model may still be starting."""
+    card = load_card("white", listing.url, needs_token=settings.white_agent_token is not None)
+    server = A2AServer(card, QuestionExecutor(agent, settings.mcp_url), follow_host=listing.follow_host)
+
+    def health() -> dict[str, Any]:
+        return {"shared": listing.shared, "model": agent.result().info.model_dump() if agent.done() else None}
 
     @contextlib.asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        async with contextlib.aclosing(model), contextlib.aclosing(server):
+        async with contextlib.aclosing(server):
             yield
+        if agent.done():
+            await agent.result().aclose()
 
-    routes = [health_route("white", shared=shared, model=info.model_dump()), *server.routes]
-    return Starlette(routes=routes, lifespan=lifespan, max_body_size=MAX_REQUEST_BYTES)
+    routes = [health_route("white", health), *server.routes]
+    app = Starlette(routes=routes, lifespan=lifespan, max_body_size=MAX_REQUEST_BYTES)
+    return guarded(app, settings.white_agent_token)

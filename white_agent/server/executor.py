@@ -1,45 +1,80 @@
 """A question as an A2A task."""
 
+import functools
+from concurrent.futures import Future
+from typing import Any
+
 from a2a.helpers import new_text_part
 from a2a.server.agent_execution import RequestContext
+from a2a.server.events import EventQueue
 from a2a.server.tasks import TaskUpdater
-from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
 
 from agent_kit.a2a_server import TaskExecutor, request_text
 from agent_kit.errors import InputError
-from white_agent.agent import Agent
+from agent_kit.pending import when_ready
+from agent_kit.relay import Question, ToolList
+from white_agent.agent import Agent, Answer
 from white_agent.conversation import Turn
-from white_agent.server.memory import Memory
-from white_agent.toolbox import open_toolbox
-
-
-class Request(BaseModel):
-    question: str
-    mcp_url: str | None = None
+from white_agent.mcp_tools import ToolsUnreachableError, open_toolbox
+from white_agent.server.memory import Chat, Memory
+from white_agent.server.relaying import Relay
+from white_agent.server.request import USAGE, parse_question
+from white_agent.toolbox import Toolbox
 
 
 class QuestionExecutor(TaskExecutor):
-    def __init__(self, agent: Agent) -> None:
+    def __init__(self, agent: Future[Agent], default_tool_url: str | None) -> None:
         self._agent = agent
+        self._default_tool_url = default_tool_url
         self._memory = Memory()
+        self._relays: dict[str, Relay] = {}
 
     async def work(self, context: RequestContext, task: TaskUpdater) -> None:
-        request = _parse(request_text(context))
-        chat = self._memory.chat(task.context_id)
-        chat.tool_url = request.mcp_url or chat.tool_url
+        text = request_text(context)
         await task.start_work()
-        async with open_toolbox(chat.tool_url) as toolbox:
-            answer = await self._agent.answer(request.question, toolbox, list(chat.turns))
-        chat.turns.append(Turn(request.question, answer.text))
+        if relay := self._relays.get(task.task_id):
+            answer = await relay.advance(text)
+        elif context.current_task:
+            raise InputError("This task waited too long for its tool results. Ask again.")
+        else:
+            chat = self._memory.chat(task.context_id)
+            relay = self._relays[task.task_id] = Relay(functools.partial(self._answer, parse_question(text), chat))
+            relay.work.add_done_callback(lambda _: self._relays.pop(task.task_id))
+            answer = await relay.advance()
         steps = answer.model_dump(exclude={"text"})
         await task.add_artifact([new_text_part(answer.text)], name="answer", metadata={"tieout": steps})
 
+    async def answer_plainly(self, request: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(request.get("question"), str):
+            raise InputError(USAGE)
+        return {"answer": (await self._answer(parse_question(to_json(request).decode()), Chat(), None)).text}
 
-def _parse(text: str) -> Request:
-    try:
-        request = Request.model_validate_json(text)
-    except ValidationError:
-        request = Request(question=text)
-    if not request.question.strip():
-        raise InputError('Send a question, alone or as {"question": "...", "mcp_url": "http://..."}.')
-    return request
+    async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
+        if relay := self._relays.get(context.task_id or ""):
+            relay.work.cancel()
+        await super().cancel(context, event_queue)
+
+    def reset(self) -> None:
+        self._memory = Memory()
+
+    async def _answer(self, question: Question, chat: Chat, relay: Relay | None) -> Answer:
+        agent = await when_ready(self._agent)
+
+        async def answer_with(toolbox: Toolbox) -> Answer:
+            answer = await agent.answer(question.question, toolbox, list(chat.turns))
+            chat.turns.append(Turn(question.question, answer.text))
+            return answer
+
+        if relay and question.tools is not None:
+            listing = ToolList(tools=question.tools, instructions=question.instructions or "")
+            return await answer_with(await relay.toolbox(listing))
+        chat.tool_url = question.mcp_url or chat.tool_url or self._default_tool_url
+        try:
+            if chat.tool_url:
+                async with open_toolbox(chat.tool_url) as toolbox:
+                    return await answer_with(toolbox)
+        except ToolsUnreachableError:
+            if not (relay and question.relay):
+                raise
+        return await answer_with(await relay.toolbox() if relay and question.relay else Toolbox())

@@ -1,0 +1,35 @@
+"""Telling the caller how far an assessment has come."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Iterator
+
+from a2a.server.tasks import TaskUpdater
+
+from agent_kit.a2a_server import say
+from green_agent.assessment.assess import Progress
+
+PROGRESS_SECONDS = 1
+HEARTBEAT_SECONDS = 30  # AgentBeats' client gives up after 300 s of silence
+
+
+@contextlib.contextmanager
+def reporting(task: TaskUpdater) -> Iterator[Progress]:
+    """Only counts are sent: a verdict's reason may quote the reference answer."""
+    progress = Progress()
+
+    async def report() -> None:
+        last, last_at = "", 0.0
+        while True:
+            text = f"{progress.done} of {progress.total} attempts are done." if progress.total else "Preparing."
+            if text != last or time.monotonic() - last_at > HEARTBEAT_SECONDS:
+                last, last_at = text, time.monotonic()
+                await task.start_work(say(task, text))
+            await asyncio.sleep(PROGRESS_SECONDS)
+
+    reporter = asyncio.create_task(report())
+    try:
+        yield progress
+    finally:
+        reporter.cancel()

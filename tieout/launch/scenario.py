@@ -1,0 +1,42 @@
+"""A scenario file: AgentBeats' `scenario.toml`, whose participants may also have the options of `--white`."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from agent_kit.errors import InputError
+from green_agent.participants.spec import ParticipantSpec
+
+
+class ScenarioAgent(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    endpoint: str
+    cmd: str | None = None
+    role: str | None = None
+    agentbeats_id: str | None = None
+    image: str | None = None
+    env: dict[str, str] = {}
+
+    def spec(self) -> ParticipantSpec:
+        return ParticipantSpec.from_fields({"name": self.role or "", "url": self.endpoint, **(self.model_extra or {})})
+
+
+class Scenario(BaseModel):
+    green_agent: ScenarioAgent | None = None
+    participants: list[ScenarioAgent]
+    config: dict[str, Any] = {}
+
+
+def load_scenario(path: Path) -> Scenario:
+    try:
+        return Scenario.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise InputError(f"Cannot read the scenario {path}: {error.strerror}.") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{path}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a TOML file: {error}.") from None

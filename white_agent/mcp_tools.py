@@ -1,0 +1,66 @@
+"""A toolbox that an MCP server fills."""
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import AsyncIterator
+from urllib.parse import urlsplit
+
+from mcp import Client
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.types import TextContent
+
+from agent_kit.errors import ServiceError, describe
+from agent_kit.http import http_client
+from white_agent.toolbox import Call, Observation, Toolbox, ToolSpec
+
+CONNECT_SECONDS = 15
+CALL_SECONDS = 120
+_MAX_PAGES = 50
+
+
+class ToolsUnreachableError(ServiceError):
+    """The MCP server cannot be reached."""
+
+
+@contextlib.asynccontextmanager
+async def open_toolbox(url: str) -> AsyncIterator[Toolbox]:
+    """The tools at `url`, over SSE if its path ends in `/sse`."""
+    connected = False
+    try:
+        async with asyncio.timeout(CONNECT_SECONDS) as deadline, http_client(url, timeout=None) as http:
+            over_sse = urlsplit(url).path.rstrip("/").endswith("/sse")
+            async with Client(sse_client(url) if over_sse else streamable_http_client(url, http_client=http)) as client:
+                toolbox = Toolbox(await _list(client), client.instructions or "", functools.partial(_call, client))
+                deadline.reschedule(None)
+                connected = True
+                yield toolbox
+    except Exception as error:
+        cause: BaseException = error
+        while isinstance(cause, BaseExceptionGroup):  # the MCP client wraps whatever is raised inside it
+            cause = cause.exceptions[0]
+        if connected:
+            raise cause from None
+        raise ToolsUnreachableError(f"Cannot reach the tools: {describe(cause).replace(url, 'their URL')}") from None
+
+
+async def _list(client: Client) -> list[ToolSpec]:
+    tools: list[ToolSpec] = []
+    cursor = None
+    for _ in range(_MAX_PAGES):
+        page = await client.list_tools(cursor=cursor)
+        tools += (ToolSpec.of(tool.name, tool.description, tool.input_schema, tool.meta) for tool in page.tools)
+        if not (cursor := page.next_cursor):
+            break
+    return tools
+
+
+async def _call(client: Client, call: Call) -> Observation:
+    try:
+        async with asyncio.timeout(CALL_SECONDS):
+            result = await client.call_tool(call.tool, call.arguments)
+    except Exception as error:
+        return Observation(call, f"The call failed: {describe(error)}", failed=True)
+    text = "\n".join(block.text for block in result.content if isinstance(block, TextContent))
+    return Observation(call, text or str(result.structured_content or ""), failed=result.is_error)
