@@ -12,6 +12,7 @@ import mcp_types as types
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from tools.answer import SUBMIT_ANSWER, submit_answer
 from tools.catalog import Outcome, call_tool
 from tools.listing import INSTRUCTIONS, listing
 from tools.sources import Sources
@@ -19,6 +20,7 @@ from tools.tool import Context
 
 REPORTED_REFUSALS = 5
 """Calls past the budget are all refused, but only this many are reported, so that a flood cannot fill the log."""
+FLOOD_REFUSALS = 50
 MAX_REPORTED_BYTES = 4096
 MAX_REPORTED_BRACKETS = 50
 
@@ -43,6 +45,10 @@ class Grant:
     on_call: Callable[[ToolCall], None]
     profile: str = "full"
     holds_fixed_url: bool = False
+    on_flood: Callable[[], None] | None = None
+    """Called once, when `FLOOD_REFUSALS` calls have gone past the budget."""
+    on_answer: Callable[[str], None] | None = None
+    """If given, `submit_answer` is offered too, and works even when the budget is spent."""
 
 
 class OpenGrant:
@@ -60,7 +66,7 @@ class OpenGrant:
 
     @property
     def tools(self) -> list[types.Tool]:
-        return listing(self._context)
+        return [*listing(self._context), SUBMIT_ANSWER] if self._grant.on_answer else listing(self._context)
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
         if self._closed:
@@ -68,6 +74,10 @@ class OpenGrant:
         grant = self._grant
         self._calls += 1
         number = self._calls
+        if grant.on_flood and number == grant.max_calls + FLOOD_REFUSALS:
+            grant.on_flood()
+        if grant.on_answer and name == SUBMIT_ANSWER.name:
+            return submit_answer(arguments, grant.on_answer)
         if number <= grant.max_calls + REPORTED_REFUSALS:
             self._running[number] = (name, arguments, time.perf_counter())
         outcome = Outcome("The caller cancelled the call.")

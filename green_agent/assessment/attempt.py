@@ -1,13 +1,18 @@
 """One attempt: ask, record the tool calls, save the answer, judge it."""
 
-import asyncio
-import time
-from collections.abc import Callable
+import contextlib
+import json
+import re
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Any
 
 from green_agent.judge import Judge
-from green_agent.participants import AgentFailure, Participant, Reply
+from green_agent.participants import Participant
+from green_agent.participants.asking import Asking
+from green_agent.participants.clock import Clock
+from green_agent.participants.failures import AgentFailure
+from green_agent.participants.spec import ParticipantSpec, ToolMode
 from green_agent.runs.attempts import Attempt
 from green_agent.runs.events import Answered, Event, Judged, Started, ToolCalled
 from green_agent.runs.manifest import RunConfig
@@ -16,7 +21,11 @@ from tools.host import Grant, ToolCall, ToolHost
 from tools.sources import Sources
 
 MAX_ANSWER_CHARACTERS = 100_000
+MAX_DETAIL_CHARACTERS = 600
 SOURCE_STEP = "source"
+_CAUSED_BY_OUTAGES = {None, "timeout", "agent_error"}
+"""A wrong answer, or a failure of these kinds, may be an outage's doing. No other failure is ever excused."""
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -40,32 +49,86 @@ async def finish_attempt(attempt: Attempt, task: Task, participant: Participant,
 
 
 async def _ask(attempt: Attempt, task: Task, participant: Participant, world: World) -> None:
+    asking = Asking(task.turns, Clock(world.config.timeout))
+    mode = "none" if world.config.tool_profile == "none" else participant.spec.tool_mode
+    async with _tools_granted(asking, mode, attempt, task, participant.spec, world):
+        attempt.try_ += 1
+        _record(attempt, world, Started)
+        try:
+            outcome = {"answer": _storable(participant.hide_secrets(await _answer(participant, asking)))}
+        except AgentFailure as failure:
+            detail = participant.hide_secrets(str(failure))[:MAX_DETAIL_CHARACTERS]
+            outcome = {"failure": failure.cause, "detail": _storable(detail)}
+    told_of_tools = mode != "none" and participant.spec.question_format != "bare"
+    _record(
+        attempt,
+        world,
+        Answered,
+        **outcome,
+        seconds=round(asking.clock.seconds, 3),
+        self_reported=_self_report(asking, participant),
+        tools_observable=told_of_tools or bool(attempt.calls),
+        input_tokens=asking.usage.input_tokens,
+        output_tokens=asking.usage.output_tokens,
+        cost=asking.usage.cost,
+    )
+
+
+@contextlib.asynccontextmanager
+async def _tools_granted(
+    asking: Asking, mode: ToolMode, attempt: Attempt, task: Task, spec: ParticipantSpec, world: World
+) -> AsyncIterator[None]:
+    """Waits for the attempt's turn, which is not yet on its clock, and puts the tools into `asking`."""
+
     def on_call(call: ToolCall) -> None:
         _record(attempt, world, ToolCalled, **dict(call))
 
-    attempt.try_ += 1
-    _record(attempt, world, Started)
-    grant = Grant(sources=world.sources, as_of=task.as_of, max_calls=world.config.max_tool_calls, on_call=on_call)
-    began = time.monotonic()
+    def on_flood() -> None:
+        detail = f"The agent kept calling tools long after its budget of {world.config.max_tool_calls} was spent."
+        asking.clock.stop(AgentFailure("tool_flood", detail))
+
+    def on_answer(answer: str) -> None:
+        asking.submitted = answer
+
+    grant = Grant(
+        sources=world.sources,
+        as_of=task.as_of,
+        max_calls=world.config.max_tool_calls,
+        on_call=on_call,
+        profile=world.config.tool_profile,
+        holds_fixed_url=mode == "fixed",
+        on_flood=on_flood,
+        on_answer=on_answer if spec.submit_answer else None,
+    )
+    async with world.tools.fixed_url() if mode == "fixed" else world.tools.own_url():
+        with world.tools.grant(grant) as asking.tools:
+            asking.tool_base = {"url": world.base_url + asking.tools.path, "fixed": world.base_url}.get(mode)
+            yield
+
+
+async def _answer(participant: Participant, asking: Asking) -> str:
+    """An answer that was submitted stands, whatever the agent then says or fails to say."""
     try:
-        with world.tools.grant(grant) as handle:
-            tool_url = None if world.config.tool_profile == "none" else f"{world.base_url}{handle.path}/mcp"
-            reply = await _reply_in_time(participant, task.question, tool_url, world.config.timeout)
-        outcome: dict[str, Any] = {"answer": reply.text, "self_reported": reply.self_reported}
+        answer = await participant.ask(asking)
     except AgentFailure as failure:
-        outcome = {"failure": failure.cause, "detail": str(failure)}
-    _record(attempt, world, Answered, seconds=round(time.monotonic() - began, 3), **outcome)
-
-
-async def _reply_in_time(participant: Participant, question: str, tool_url: str | None, seconds: float) -> Reply:
-    try:
-        async with asyncio.timeout(seconds):
-            reply = await participant.ask(question, tool_url)
-    except TimeoutError:
-        raise AgentFailure("timeout", f"No answer within {seconds:g} s.") from None
-    if len(reply.text) > MAX_ANSWER_CHARACTERS:
+        if asking.submitted is None or failure.cause == "tool_flood":
+            raise
+    if asking.submitted is not None:
+        answer = asking.submitted
+    if len(answer) > MAX_ANSWER_CHARACTERS:
         raise AgentFailure("too_large", f"The answer is longer than {MAX_ANSWER_CHARACTERS:,} characters.")
-    return reply
+    if not answer.strip():
+        raise AgentFailure("no_answer", "The agent finished without an answer.")
+    return answer
+
+
+def _self_report(asking: Asking, participant: Participant) -> dict[str, Any]:
+    text = json.dumps(asking.self_reported)
+    return asking.self_reported if participant.hide_secrets(text) == text else {}
+
+
+def _storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)
 
 
 async def _judge(attempt: Attempt, task: Task, world: World) -> None:
@@ -74,14 +137,15 @@ async def _judge(attempt: Attempt, task: Task, world: World) -> None:
         verdict = {"verdict": "failed", "reason": attempt.answered.detail, "step": "agent"}
     else:
         verdict = dict(await world.judge.grade(task, attempt.answered.answer))
-    if verdict["verdict"] != "correct" and (outage := _needed_outage(attempt, task)):
+    excusable = verdict["verdict"] != "correct" and attempt.answered.failure in _CAUSED_BY_OUTAGES
+    if excusable and (outage := _needed_outage(attempt, task)):
         verdict = {"verdict": "unscored", "reason": f"A source was down: {outage.error}", "step": SOURCE_STEP}
     _record(attempt, world, Judged, **verdict)
 
 
 def _needed_outage(attempt: Attempt, task: Task) -> ToolCalled | None:
     """A call that an outage spoilt and no later call made good, to a tool that the task needs."""
-    if task.expects == "refusal":
+    if task.expects == "refusal" or task.hazardous:
         return None
     last_calls = {(call.tool, repr(call.arguments)): call for call in attempt.calls}
     for call in last_calls.values():

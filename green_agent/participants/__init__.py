@@ -1,31 +1,31 @@
-"""The agents under assessment, as green calls them."""
+"""The agents under assessment, as green calls them. The protocol libraries are slow, so they load on first use."""
 
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from agent_kit.errors import ServiceError
+from green_agent.participants.policy import UrlPolicy
+from green_agent.participants.route import check_route
+from green_agent.participants.spec import ParticipantSpec
 
+if TYPE_CHECKING:
+    from green_agent.participants.asking import Asking
 
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    self_reported: dict[str, Any] = field(default_factory=dict)
-
-
-class AgentFailure(Exception):
-    """The agent got the question and delivered no answer. That counts against it."""
-
-    def __init__(self, cause: str, detail: str) -> None:
-        super().__init__(detail)
-        self.cause = cause
-
-
-class AgentDownError(ServiceError):
-    """The agent cannot be reached, so the run cannot go on."""
+__all__ = ["Participant", "check_route", "connect"]
 
 
 class Participant(Protocol):
-    async def ask(self, question: str, tool_url: str | None) -> Reply:
-        """One question in a new conversation. Raises `AgentFailure` or `AgentDownError`."""
+    spec: ParticipantSpec
+    """With its name, protocol and tools filled in."""
+
+    async def ask(self, asking: "Asking") -> str:
+        """The answer to the last turn. Raises `AgentFailure`, or `AgentDownError` if the run cannot go on."""
+
+    def hide_secrets(self, text: str) -> str: ...
 
     async def aclose(self) -> None: ...
+
+
+async def connect(spec: ParticipantSpec, policy: UrlPolicy) -> Participant:
+    """Raises `InputError` if the agent cannot be reached."""
+    from green_agent.participants.discovery import discover
+
+    return await discover(spec, policy)

@@ -1,74 +1,117 @@
 """A participant that speaks A2A."""
 
-import json
-from typing import Any, Self
+import contextlib
+import uuid
+from typing import ClassVar
 
-import httpx2
-from a2a.helpers import get_data_parts, get_text_parts
-from a2a.types import AgentCard, TaskState
+from a2a.helpers import new_text_message
+from a2a.types import Role, SendMessageConfiguration, SendMessageRequest, TaskState
+from a2a.utils.errors import A2AError
 from google.protobuf.json_format import MessageToDict
 
-from agent_kit.errors import describe
-from agent_kit.http import http_client
-from green_agent.participants import AgentDownError, AgentFailure, Reply
-from green_agent.participants.a2a_client import Exchange, create_client, fetch_card, send
-from green_agent.runs.manifest import ParticipantRecord
+from agent_kit.templates import render_prompt
+from green_agent.participants import relaying
+from green_agent.participants.a2a_channel import Channel, denies_route
+from green_agent.participants.a2a_client import Exchange
+from green_agent.participants.answers import answer_in_exchange
+from green_agent.participants.asking import Asking
+from green_agent.participants.cards import FoundCard
+from green_agent.participants.failures import AgentDownError, AgentFailure
+from green_agent.participants.line import Line
+from green_agent.participants.spec import ParticipantSpec
+
+MAX_SELF_REPORT_BYTES = 65536
+MAX_RELAY_LISTINGS = 10
 
 
-class A2AParticipant:
-    def __init__(self, record: ParticipantRecord, card: AgentCard) -> None:
-        self._record = record
-        self._card = card
-        # One shared connection pool is slow with many calls at once, so each call in flight has a client to itself.
-        self._idle: list[httpx2.AsyncClient] = []
+class A2ADialect:
+    fatal_statuses: ClassVar[frozenset[int]] = frozenset()
 
-    @classmethod
-    async def connect(cls, record: ParticipantRecord) -> Self:
-        return cls(record, await fetch_card(record.url))
+    def __init__(self, spec: ParticipantSpec, card: FoundCard) -> None:
+        self.spec = spec
+        self._routes = card.routes()
 
-    async def aclose(self) -> None:
-        while self._idle:
-            await self._idle.pop().aclose()
+    def converse(self, line: Line, asking: Asking) -> "A2AConversation":
+        return A2AConversation(self, line, asking)
 
-    async def ask(self, question: str, tool_url: str | None) -> Reply:
-        request = {"question": question, "mcp_url": tool_url} if tool_url else {"question": question}
-        exchange = await self._send(json.dumps(request, ensure_ascii=False))
-        if exchange.completed:
-            return Reply(_answer_in(exchange), _self_reported(exchange))
-        if self._record.supervised and exchange.error == "ModelError":
+    async def check(self, line: Line) -> None:
+        """A card may be open to all, or served by a gateway, so this asks the agent itself: for a task that is not."""
+        await Channel(line, self._routes[0]).get("tieout-check", Exchange())
+
+    async def send(self, line: Line, request: SendMessageRequest) -> Exchange:
+        """Until one route has worked, each that the agent denies is followed by the next."""
+        denials = []
+        for route in self._routes:
+            exchange = Exchange()
+            try:
+                await Channel(line, route).send(request, exchange)
+            except (A2AError, AgentFailure) as error:
+                if exchange.task_id or not denies_route(error):
+                    raise
+                denials.append(error)
+            else:
+                self._routes = [route]
+                return exchange
+        raise denials[0]
+
+
+class A2AConversation:
+    def __init__(self, dialect: A2ADialect, line: Line, asking: Asking) -> None:
+        self._dialect = dialect
+        self._spec = dialect.spec
+        self._line = line
+        self._asking = asking
+        self._context_id = uuid.uuid4().hex if len(asking.turns) > 1 else ""  # a bare message may not name one
+
+    async def say(self, question: str) -> str:
+        bare = self._spec.question_format == "bare"
+        exchange = await self._relay(await self._send(question if bare else self._as_json(question)))
+        if _wants_input(exchange) and not exchange.artifacts and self._asking.submitted is None:
+            exchange = await self._relay(await self._send(render_prompt(__package__, "no_more_input"), exchange))
+        self._note_self_report(exchange)
+        if exchange.completed or _wants_input(exchange):
+            return answer_in_exchange(exchange)
+        if self._spec.supervised and exchange.error == "ModelError":
             raise AgentDownError(f"White's model is down: {exchange.message_text}")
         state = TaskState.Name(exchange.state).removeprefix("TASK_STATE_").lower()
-        raise AgentFailure("agent_error", f"The agent's task ended as {state}. {exchange.message_text[:500]}".strip())
+        raise AgentFailure("agent_error", f"The agent's task ended as {state}. {exchange.message_text}".strip())
 
-    async def _send(self, text: str) -> Exchange:
-        http = self._idle.pop() if self._idle else http_client(self._record.url, timeout=None)
-        try:
-            return await send(create_client(self._card, http), text)
-        except Exception as error:
-            cause = error.__cause__
-            undelivered = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
-            if undelivered or (self._record.supervised and isinstance(cause, httpx2.TransportError)):
-                raise AgentDownError(f"The agent at {self._record.url} stopped answering.") from None
-            raise AgentFailure("protocol_error", describe(error)) from None
-        finally:
-            self._idle.append(http)
+    def _as_json(self, question: str) -> str:
+        return relaying.pose(question, self._asking, self._spec.tool_mode).model_dump_json(exclude_defaults=True)
+
+    async def _relay(self, exchange: Exchange) -> Exchange:
+        """Serve the agent's requests for tools, until it says something else."""
+        listings = 0
+        while self._asking.tools and _wants_input(exchange) and (request := relaying.request_in(exchange.message)):
+            listings += request.type == "list_tools"
+            if listings > MAX_RELAY_LISTINGS:
+                raise AgentFailure("tool_flood", f"The agent asked for the tools over {MAX_RELAY_LISTINGS} times.")
+            reply = await relaying.serve(request, self._asking.tools)
+            exchange = await self._send(reply.model_dump_json(), exchange)
+        return exchange
+
+    async def _send(self, text: str, replying_to: Exchange | None = None) -> Exchange:
+        message = new_text_message(text, role=Role.ROLE_USER)
+        message.context_id = self._context_id
+        configuration = SendMessageConfiguration()
+        if replying_to:
+            message.task_id = replying_to.task_id
+            configuration.history_length = 1  # or every reply would repeat every tool result
+        exchange = await self._dialect.send(
+            self._line, SendMessageRequest(message=message, configuration=configuration)
+        )
+        self._context_id = exchange.context_id or self._context_id
+        return exchange
+
+    def _note_self_report(self, exchange: Exchange) -> None:
+        for artifact in exchange.artifacts.values():
+            if "tieout" in artifact.metadata and artifact.metadata.ByteSize() <= MAX_SELF_REPORT_BYTES:
+                with contextlib.suppress(ValueError):  # infinities
+                    if isinstance(report := MessageToDict(artifact.metadata)["tieout"], dict):
+                        self._asking.usage.add(*map(report.get, ("input_tokens", "output_tokens", "cost")))
+                        self._asking.self_reported = report
+                        return
 
 
-def _answer_in(exchange: Exchange) -> str:
-    texts = ["".join(get_text_parts(artifact.parts)) for artifact in exchange.artifacts.values()]
-    if any(texts):
-        return "\n".join(filter(None, texts))
-    parts = [part for artifact in exchange.artifacts.values() for part in artifact.parts]
-    for data in get_data_parts([*parts, *exchange.message.parts]):
-        for key in ("answer", "response"):
-            if isinstance(data, dict) and data.get(key) is not None:
-                return str(data[key])
-    return exchange.message_text
-
-
-def _self_reported(exchange: Exchange) -> dict[str, Any]:
-    for artifact in exchange.artifacts.values():
-        steps = MessageToDict(artifact.metadata).get("tieout")
-        if isinstance(steps, dict) and artifact.metadata.ByteSize() <= 65536:
-            return steps
-    return {}
+def _wants_input(exchange: Exchange) -> bool:
+    return exchange.state == TaskState.TASK_STATE_INPUT_REQUIRED

@@ -1,21 +1,23 @@
-"""One exchange with an A2A agent, in whichever protocol version its card names."""
+"""One exchange with an A2A agent. The launcher talks to green through this."""
 
 import asyncio
 import contextlib
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 import httpx2
-from a2a.client import A2ACardResolver, Client, ClientConfig, ClientFactory
+from a2a.client import Client, ClientConfig, ClientFactory
 from a2a.helpers import get_message_text, new_text_message
 from a2a.types import (
+    AgentCapabilities,
     AgentCard,
+    AgentInterface,
     Artifact,
     CancelTaskRequest,
     Message,
     Role,
     SendMessageRequest,
     StreamResponse,
+    Task,
     TaskState,
     TaskStatus,
 )
@@ -23,8 +25,12 @@ from google.protobuf.json_format import MessageToDict
 
 from agent_kit.errors import InputError, describe
 from agent_kit.http import http_client
+from green_agent.participants.cards import find_card
+from green_agent.participants.policy import split_url
 
 CARD_SECONDS = 5
+CANCEL_SECONDS = 2
+_WORKING = {TaskState.TASK_STATE_UNSPECIFIED, TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING}
 
 
 @dataclass
@@ -32,14 +38,21 @@ class Exchange:
     """What an agent has sent back so far."""
 
     task_id: str = ""
+    context_id: str = ""
     state: int = TaskState.TASK_STATE_UNSPECIFIED
     message: Message = field(default_factory=Message)
     """The last message, whether a direct reply or part of a status."""
+    last_said: Message = field(default_factory=Message)
+    """The agent's last message before that: in an earlier status, or at the end of the task's history."""
     artifacts: dict[str, Artifact] = field(default_factory=dict)
 
     @property
     def completed(self) -> bool:
         return self.state == TaskState.TASK_STATE_COMPLETED
+
+    @property
+    def working(self) -> bool:
+        return self.state in _WORKING
 
     @property
     def message_text(self) -> str:
@@ -54,39 +67,51 @@ class Exchange:
         match event.WhichOneof("payload"):
             case "message":
                 self.state, self.message = TaskState.TASK_STATE_COMPLETED, event.message
+                self.context_id = event.message.context_id or self.context_id
             case "task":
-                self._set_status(event.task.id, event.task.status)
-                self.artifacts |= {artifact.artifact_id: artifact for artifact in event.task.artifacts}
+                self.add_task(event.task)
             case "status_update":
-                self._set_status(event.status_update.task_id, event.status_update.status)
+                update = event.status_update
+                self._set_status(update.task_id, update.context_id, update.status)
             case "artifact_update":
                 artifact = event.artifact_update.artifact
+                self.task_id = self.task_id or event.artifact_update.task_id
                 if event.artifact_update.append and artifact.artifact_id in self.artifacts:
                     self.artifacts[artifact.artifact_id].parts.extend(artifact.parts)
                 else:
                     self.artifacts[artifact.artifact_id] = artifact
 
-    def _set_status(self, task_id: str, status: TaskStatus) -> None:
+    def add_task(self, task: Task) -> None:
+        self._set_status(task.id, task.context_id, task.status)
+        if task.artifacts:
+            self.artifacts = {artifact.artifact_id or str(n): artifact for n, artifact in enumerate(task.artifacts)}
+        if task.history and task.history[-1].role == Role.ROLE_AGENT:
+            self.last_said = task.history[-1]
+
+    def _set_status(self, task_id: str, context_id: str, status: TaskStatus) -> None:
+        if self.message.parts and self.working:
+            self.last_said = self.message
         self.task_id, self.state, self.message = task_id, status.state, status.message
+        self.context_id = context_id or self.context_id
 
 
-async def fetch_card(url: str) -> AgentCard:
-    """The card of the agent at `url`, pointing at `url`: the address in a card is often one that only it can reach."""
-    if urlsplit(url).scheme not in {"http", "https"}:
-        raise InputError(f"{url} is not an agent's address. It must start with http:// or https://.")
+async def fetch_card(url: str, token: str | None = None) -> AgentCard:
+    """As much of the card at `url` as a client needs, pointing at `url`'s host."""
+    split_url(url)
     try:
-        async with asyncio.timeout(CARD_SECONDS), http_client(url, timeout=None) as http:
-            card = await A2ACardResolver(http, url).get_agent_card()
+        async with asyncio.timeout(CARD_SECONDS), http_client(url, timeout=None, headers=_bearer(token)) as http:
+            card = await find_card(http, url)
+        route = card.routes()[0]
     except Exception as error:
-        cause = f"no reply in {CARD_SECONDS} s" if isinstance(error, TimeoutError) else _cause(error)
+        cause = f"no reply in {CARD_SECONDS} s" if isinstance(error, TimeoutError) else describe(error).rstrip(".")
         raise InputError(f"No A2A agent answers at {url}: {cause}. Is it running?") from None
-    for interface in card.supported_interfaces:
-        path = urlsplit(interface.url).path if urlsplit(url).path in {"", "/"} else urlsplit(url).path
-        interface.url = urlsplit(url)._replace(path=path).geturl()
-    return card
+    interface = AgentInterface(url=route.url, protocol_binding=route.binding, protocol_version=route.version)
+    capabilities = AgentCapabilities(streaming=route.streaming)
+    return AgentCard(name=card.name, supported_interfaces=[interface], capabilities=capabilities)
 
 
-def create_client(card: AgentCard, http: httpx2.AsyncClient) -> Client:
+def create_client(card: AgentCard, http: httpx2.AsyncClient, token: str | None = None) -> Client:
+    http.headers.update(_bearer(token))
     return ClientFactory(ClientConfig(httpx_client=http)).create(card)
 
 
@@ -100,11 +125,10 @@ async def send(client: Client, text: str) -> Exchange:
     except asyncio.CancelledError:
         if exchange.task_id:
             with contextlib.suppress(Exception):
-                await asyncio.wait_for(client.cancel_task(CancelTaskRequest(id=exchange.task_id)), 2)
+                await asyncio.wait_for(client.cancel_task(CancelTaskRequest(id=exchange.task_id)), CANCEL_SECONDS)
         raise
     return exchange
 
 
-def _cause(error: Exception) -> str:
-    status = getattr(error, "status_code", None)
-    return f"its card gives HTTP {status}" if status else describe(error.__cause__ or error).rstrip(".")
+def _bearer(token: str | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"} if token else {}

@@ -1,4 +1,4 @@
-"""Which addresses green may call, and whether an agent there can call back."""
+"""Which addresses green may call."""
 
 import asyncio
 import ipaddress
@@ -49,20 +49,19 @@ class UrlPolicy:
     """Hosts, `HOST:PORT`s, `*.DOMAIN`s and networks such as `10.0.0.0/8`. Empty allows any that is not link-local."""
     resolve: Callable[[str], Awaitable[list[str]]] = resolve_host
 
-    async def check(self, url: str) -> list[Address]:
-        """The addresses to which `url` leads: none if its name does not resolve here. Raises `ForbiddenUrlError`."""
+    async def check(self, url: str) -> None:
+        """Raises `ForbiddenUrlError`. A name that does not resolve here passes, since a proxy may know it."""
         parts = split_url(url)
         host = (parts.hostname or "").rstrip(".")
         named = not self.allowed or any(_names(entry, host, port_of(parts)) for entry in self.allowed)
         networks = [network for entry in self.allowed if (network := _network(entry))]
-        addresses = await self._addresses(host) if named or networks else []
-        if any(map(_is_link_local, addresses)):
-            raise ForbiddenUrlError(f"{host} is a link-local or metadata address, which green never calls.")
+        addresses = await self.addresses(host) if named or networks else []
+        for address in addresses:
+            check_address(host, str(address))
         if not named and not (addresses and all(any(a in network for network in networks) for a in addresses)):
             raise ForbiddenUrlError(f"{parts.netloc} is not on this green agent's list of allowed participants.")
-        return addresses
 
-    async def _addresses(self, host: str) -> list[Address]:
+    async def addresses(self, host: str) -> list[Address]:
         try:
             return [ipaddress.ip_address(host)]
         except ValueError:
@@ -87,8 +86,11 @@ def _network(entry: str) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None
         return None
 
 
-def _is_link_local(address: Address) -> bool:
+def check_address(host: str, text: str) -> None:
+    """Refuse an address of `host` that no policy allows, however it is wrapped in IPv6."""
+    address = ipaddress.ip_address(text)
     if isinstance(address, ipaddress.IPv6Address):
         translated = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF) if address in _NAT64 else None
         address = address.ipv4_mapped or address.sixtofour or translated or address
-    return address.is_link_local or address in _METADATA
+    if address.is_link_local or address in _METADATA:
+        raise ForbiddenUrlError(f"{host} is a link-local or metadata address, which green never calls.")

@@ -27,7 +27,8 @@ class Caller(Protocol):
 
 def create_mcp_server(caller_of: Callable[[Request], Caller]) -> Server[Any]:
     def resources_of(request: Request) -> dict[str, Resource]:
-        return {each.uri: each for tool in caller_of(request).tools for each in TOOLS[tool.name].resources}
+        listed = [TOOLS[tool.name] for tool in caller_of(request).tools if tool.name in TOOLS]
+        return {each.uri: each for tool in listed for each in tool.resources}
 
     async def list_tools(request: Request, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         return types.ListToolsResult(tools=caller_of(request).tools)

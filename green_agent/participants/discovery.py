@@ -1,0 +1,72 @@
+"""From a participant's address to a participant that can be asked."""
+
+import asyncio
+
+from agent_kit.errors import InputError, describe
+from green_agent.participants.a2a import A2ADialect
+from green_agent.participants.a2a_client import CARD_SECONDS
+from green_agent.participants.cards import FoundCard, find_card
+from green_agent.participants.chat import ChatDialect
+from green_agent.participants.credentials import Credentials
+from green_agent.participants.failures import AgentFailure, HttpFailure
+from green_agent.participants.line import Access, Line
+from green_agent.participants.plain import PlainDialect
+from green_agent.participants.policy import ForbiddenUrlError, UrlPolicy
+from green_agent.participants.remote import RemoteParticipant
+from green_agent.participants.spec import ParticipantSpec
+
+
+async def discover(spec: ParticipantSpec, policy: UrlPolicy) -> RemoteParticipant:
+    await policy.check(spec.url)
+    credentials = Credentials.read(spec.api_key_env, spec.headers)
+    access = Access(spec.url, policy, credentials, spec.rate_limit, retries_server_errors=spec.protocol == "openai")
+    if spec.model:
+        participant = RemoteParticipant(
+            _resolved(spec, "openai", spec.model), access, ChatDialect(spec.url, spec.model)
+        )
+    elif spec.protocol == "http":
+        participant = RemoteParticipant(_resolved(spec, "http", ""), access, PlainDialect(spec.url))
+    else:
+        card = await _card(Access(spec.url, policy, credentials))
+        participant = _from_card(spec, access, card)
+        if not (card.asks_for_a_key or credentials.headers):
+            return participant
+    if failure := await participant.check():
+        raise _unreachable(access, failure)
+    return participant
+
+
+async def _card(access: Access) -> FoundCard:
+    try:
+        async with asyncio.timeout(CARD_SECONDS), Line(access) as line:
+            return await find_card(line, access.url)
+    except ForbiddenUrlError:
+        raise
+    except Exception as error:
+        raise _unreachable(access, error) from None
+
+
+def _from_card(spec: ParticipantSpec, access: Access, card: FoundCard) -> RemoteParticipant:
+    if spec.protocol == "auto" and not card.speaks_a2a:
+        return RemoteParticipant(_resolved(spec, "http", card.name), access, PlainDialect(card.agent_url))
+    if not card.routes():
+        raise InputError(f"The agent at {spec.url} offers neither JSON-RPC nor HTTP+JSON, which are what green speaks.")
+    spec = _resolved(spec, "a2a", card.name)
+    return RemoteParticipant(spec, access, A2ADialect(spec, card))
+
+
+def _resolved(spec: ParticipantSpec, protocol: str, name: str) -> ParticipantSpec:
+    fields = spec.model_dump(include=set(ParticipantSpec.model_fields))
+    resolved = {"protocol": protocol, "tools": spec.tool_mode, "name": spec.name or name[:200] or "agent"}
+    return ParticipantSpec.from_fields(fields | resolved)
+
+
+def _unreachable(access: Access, error: Exception) -> InputError:
+    cause = f"no reply in {CARD_SECONDS} s" if isinstance(error, TimeoutError) else describe(error).rstrip(".")
+    if isinstance(error, HttpFailure):
+        fix = " Give its token with key=VARIABLE, or check the one given." if error.status in {401, 403} else ""
+        return InputError(f"Cannot use the agent at {access.url}. {cause}.{fix}")
+    no_card = isinstance(error, AgentFailure) and error.cause == "protocol_error"
+    fix = "If it is a chat endpoint, add ,model=NAME to its address." if no_card else "Is it running?"
+    kind = "chat endpoint" if access.retries_server_errors else "A2A agent"
+    return InputError(access.credentials.hide(f"No {kind} answers at {access.url}: {cause}. {fix}"))

@@ -1,0 +1,60 @@
+"""Each way in which a participant can fail to answer."""
+
+from typing import Literal
+
+import httpx2
+
+from agent_kit.errors import ServiceError, describe
+from green_agent.participants.policy import ForbiddenUrlError
+
+Cause = Literal[
+    "timeout",
+    "too_large",
+    "protocol_error",
+    "http_error",
+    "crashed",
+    "agent_error",
+    "no_answer",
+    "tool_flood",
+    "forbidden_url",
+]
+_SHUT_OUT = {401, 402, 403, 429, 502, 503, 504}
+
+
+class AgentFailure(Exception):
+    """The agent got the question and delivered no answer. That counts against it."""
+
+    def __init__(self, cause: Cause, detail: str) -> None:
+        super().__init__(detail)
+        self.cause = cause
+
+    @property
+    def suggests_down(self) -> bool:
+        """Whether the next question would probably fare no better, whatever it is."""
+        return self.cause == "crashed"
+
+
+class HttpFailure(AgentFailure):
+    def __init__(self, status: int, body: str) -> None:
+        super().__init__("http_error", f"The agent answered HTTP {status}. {' '.join(body.split())[:300]}".strip())
+        self.status = status
+
+    @property
+    def suggests_down(self) -> bool:
+        return self.status in _SHUT_OUT
+
+
+class AgentDownError(ServiceError):
+    """The agent stays unreachable, so the run cannot go on."""
+
+
+def diagnose(error: Exception) -> AgentFailure:
+    """The failure that an error from a protocol library amounts to."""
+    if isinstance(error, AgentFailure):
+        return error
+    if isinstance(error, ForbiddenUrlError):
+        return AgentFailure("forbidden_url", str(error))
+    for each in (error, error.__cause__):
+        if isinstance(each, httpx2.TransportError):
+            return AgentFailure("crashed", f"The connection to the agent failed: {describe(each)}")
+    return AgentFailure("protocol_error", f"The agent's reply makes no sense: {describe(error)}")

@@ -1,0 +1,155 @@
+"""The HTTP connection to a participant. Every request to one passes through here."""
+
+import asyncio
+import email.utils
+import random
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import httpx2
+
+from agent_kit.http import is_loopback, ssl_context
+from green_agent.participants.body import bounded
+from green_agent.participants.clock import Clock
+from green_agent.participants.credentials import Credentials
+from green_agent.participants.failures import AgentFailure, HttpFailure
+from green_agent.participants.policy import UrlPolicy, check_address
+
+CONNECT_SECONDS = 5
+# Shorter than any common server's, since a request that meets a closing connection would count against the agent.
+KEEP_ALIVE_SECONDS = 1.5
+MAX_REDIRECTS = 5
+RETRIES_WHEN_LIMITED = 8
+RETRIES_WHEN_FAILING = 4
+LONGEST_BACKOFF_SECONDS = 60
+
+
+@dataclass
+class Access:
+    """What all the lines to one participant share."""
+
+    url: str
+    policy: UrlPolicy
+    credentials: Credentials
+    rate_limit: float | None = None
+    retries_server_errors: bool = False
+    _next_turn: float = 0
+
+    def book_turn(self) -> float:
+        """The seconds for which a request has to wait to keep the rate limit."""
+        if not self.rate_limit:
+            return 0
+        now = time.monotonic()
+        turn = max(now, self._next_turn)
+        self._next_turn = turn + 60 / self.rate_limit
+        return turn - now
+
+
+class Line(httpx2.AsyncClient):
+    """Serves one attempt at a time, because one pool shared by many calls at once is slow."""
+
+    def __init__(self, access: Access) -> None:
+        super().__init__(
+            verify=ssl_context(),
+            trust_env=not is_loopback(access.url),
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            limits=httpx2.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
+        )
+        self.delivered = False
+        """Whether any request of this attempt may have reached the agent."""
+        self.last_status: int | None = None
+        self._access = access
+        self._home = httpx2.URL(access.url)
+        self._clock: Clock | None = None
+        self._target = self._home
+
+    def begin(self, clock: Clock) -> None:
+        self.delivered, self.last_status, self._clock = False, None, clock
+        self.cookies.clear()
+
+    async def send(self, request: httpx2.Request, *, stream: bool = False, **_: Any) -> httpx2.Response:
+        """A successful response of bounded size. Any other status raises `HttpFailure`."""
+        retries = 0
+        while True:
+            if wait := self._access.book_turn():
+                await (self._clock.wait_uncounted(wait) if self._clock else asyncio.sleep(wait))
+            raw = await self._follow(request)
+            self.last_status = raw.status_code
+            response = bounded(raw)
+            if not (stream and response.is_success):
+                try:
+                    await response.aread()
+                finally:
+                    await response.aclose()
+            if response.is_success:
+                return response
+            if retries >= self._retries_for(response.status_code):
+                text = response.content[:20_000].decode(errors="replace")
+                raise HttpFailure(response.status_code, self._access.credentials.hide(text))
+            # The clock runs on, so a retry gives the agent nothing that it could not have taken by itself.
+            await asyncio.sleep(_backoff(raw.headers.get("retry-after", ""), retries))
+            retries += 1
+
+    def _retries_for(self, status: int) -> int:
+        if status == 429:
+            return RETRIES_WHEN_LIMITED
+        return RETRIES_WHEN_FAILING if status >= 500 and self._access.retries_server_errors else 0
+
+    async def _follow(self, request: httpx2.Request) -> httpx2.Response:
+        secret = self._access.credentials.headers
+        request.extensions["trace"] = self._watch
+        for _ in range(MAX_REDIRECTS + 1):
+            self._target = request.url
+            if secret and self._is_home(request.url):
+                request.headers.update(secret)
+            response = await super().send(request, stream=True, follow_redirects=False)
+            if response.next_request is None:
+                return response
+            await response.aclose()
+            await self._access.policy.check(str(response.next_request.url))
+            request = _redirected(request, response.next_request, response.status_code)
+            for name in secret:
+                request.headers.pop(name, None)
+        raise AgentFailure("protocol_error", f"The agent redirected more than {MAX_REDIRECTS} times.")
+
+    def _is_home(self, url: httpx2.URL) -> bool:
+        """The origin that the user named, or its upgrade to https."""
+        home = self._home
+        return (url.host, url.port) == (home.host, home.port) and url.scheme in {home.scheme, "https"}
+
+    async def _watch(self, event: str, details: dict[str, Any]) -> None:
+        if event == "http11.send_request_body.started":
+            self.delivered |= details["request"].method != b"CONNECT"
+        elif event == "connection.connect_tcp.started":
+            await self._access.policy.check(str(self._target))
+        elif event == "connection.connect_tcp.complete":
+            connection = details["return_value"]
+            try:  # a name can resolve differently the second time
+                check_address(self._target.host, connection.get_extra_info("server_addr")[0])
+            except Exception:
+                await connection.aclose()
+                raise
+
+
+def _redirected(request: httpx2.Request, browsers_way: httpx2.Request, status: int) -> httpx2.Request:
+    """Browsers turn a POST into a GET on 301 and 302, which would lose the question."""
+    if status == 303 or browsers_way.method == request.method:
+        return browsers_way
+    return httpx2.Request(
+        request.method,
+        browsers_way.url,
+        headers=browsers_way.headers,
+        content=request.content,
+        extensions=request.extensions,
+    )
+
+
+def _backoff(retry_after: str, retries: int) -> float:
+    if retry_after.isdecimal():
+        seconds = float(retry_after)
+    elif date := email.utils.parsedate_tz(retry_after):
+        seconds = email.utils.mktime_tz(date) - time.time()
+    else:
+        seconds = 2**retries * random.uniform(0.5, 0.75)
+    return min(max(seconds, 0), LONGEST_BACKOFF_SECONDS)

@@ -1,0 +1,116 @@
+"""Asking a participant, whatever it speaks, and telling its failure from its absence."""
+
+import asyncio
+
+from green_agent.participants.asking import Asking, Dialect
+from green_agent.participants.clock import Clock
+from green_agent.participants.failures import AgentDownError, AgentFailure, HttpFailure, diagnose
+from green_agent.participants.line import Access, Line
+from green_agent.participants.spec import ParticipantSpec
+
+CHECK_SECONDS = 15
+RECHECK_DELAYS = (0, 0.25, 0.75, 2, 4)
+"""An agent has this long to come back, as after a restart, before the run stops."""
+DELIVERY_TRIES = 3
+
+
+class RemoteParticipant:
+    def __init__(self, spec: ParticipantSpec, access: Access, dialect: Dialect) -> None:
+        self.spec = spec
+        self._access = access
+        self._dialect = dialect
+        self._idle: list[Line] = []
+        self._in_flight = 0
+        self._none_in_flight = asyncio.Event()
+        self._none_in_flight.set()
+        self._in_doubt = False
+        self._checking = asyncio.Lock()
+        self._down: AgentFailure | None = None
+
+    def hide_secrets(self, text: str) -> str:
+        return self._access.credentials.hide(text)
+
+    async def aclose(self) -> None:
+        while self._idle:
+            await self._idle.pop().aclose()
+
+    async def ask(self, asking: Asking) -> str:
+        """A question is sent again only if no byte of it left, so an outside agent never gets a second try."""
+        for _ in range(DELIVERY_TRIES):
+            if self._in_doubt:
+                await self._wait_until_up()
+            line = self._idle.pop() if self._idle else Line(self._access)
+            try:
+                return await self._converse(line, asking)
+            except AgentFailure as failure:
+                if self.spec.supervised and failure.cause == "crashed":
+                    raise AgentDownError(f"The agent at {self.spec.url} stopped answering.") from None
+                self._in_doubt |= failure.suggests_down or not line.delivered
+                if line.delivered:
+                    raise
+                undelivered = failure
+        self._down = undelivered
+        raise await self._stop()
+
+    async def check(self) -> AgentFailure | None:
+        """Why no question could reach the agent now. One that is slow, or that answers nonsense, is reachable."""
+        clock = Clock(CHECK_SECONDS)
+        async with Line(self._access) as line:
+            line.begin(clock)
+            try:
+                async with clock.running():
+                    await self._dialect.check(line)
+            except Exception as error:
+                failure = diagnose(error)
+                if failure.cause == "timeout" and line.last_status:
+                    failure = HttpFailure(line.last_status, "")
+                if failure.suggests_down or not line.delivered or line.last_status in self._dialect.fatal_statuses:
+                    return failure
+        return None
+
+    async def _converse(self, line: Line, asking: Asking) -> str:
+        self._in_flight += 1
+        self._none_in_flight.clear()
+        line.begin(asking.clock)
+        reusable = False  # after an error, servers often close a connection without saying so
+        try:
+            async with asking.clock.running():
+                conversation = self._dialect.converse(line, asking)
+                try:
+                    for question in asking.turns[:-1]:
+                        await conversation.say(question)
+                finally:
+                    asking.submitted = None
+                answer = await conversation.say(asking.turns[-1])
+            reusable = True
+            return answer
+        except AgentDownError:
+            raise
+        except Exception as error:
+            raise diagnose(error) from None
+        finally:
+            if reusable:
+                self._idle.append(line)
+            else:
+                await line.aclose()
+            self._in_flight -= 1
+            if not self._in_flight:
+                self._none_in_flight.set()
+
+    async def _wait_until_up(self) -> None:
+        async with self._checking:
+            if self._in_doubt and not self._down:
+                for delay in RECHECK_DELAYS:
+                    await asyncio.sleep(delay)
+                    failure = await self.check()
+                    if failure is None or (isinstance(failure, HttpFailure) and failure.status < 500):
+                        break
+                self._down, self._in_doubt = failure, failure is not None
+        if self._down:
+            raise await self._stop()
+
+    async def _stop(self) -> AgentDownError:
+        """Stopping the run cancels its attempts, so those whose question the agent has are settled first."""
+        self._in_doubt = True
+        await self._none_in_flight.wait()
+        return AgentDownError(self.hide_secrets(f"The agent at {self.spec.url} stopped answering. {self._down}"))
