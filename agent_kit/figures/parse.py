@@ -19,6 +19,8 @@ _CURRENCIES = {
     "c$": "CAD",
     "a$": "AUD",
     "hk$": "HKD",
+    "nt$": "TWD",
+    "rmb": "CNY",
     "€": "EUR",
     "£": "GBP",
     "¥": "JPY",
@@ -76,10 +78,11 @@ _FIGURE = rf"""
     (?P<shut>(?(close)(?!)|(?(open)\)|(?(inner)\)|(?!)))))?
     (?!\w)
 """
-_PROSE = r"(?:[a-z]++[,.]?\ (?!percent|[mb]illion|trillion)(?=\D{24}))++"
-"""Words too far from any digit to matter, skipped in one step for speed."""
+_PROSE = r"(?:(?!cik|accession|negative)[a-z]++[,.:]?\ (?=[a-z])(?!percent|[mb]illion|trillion))++"
+"""Words that another word follows cannot begin a figure, and are skipped in one step for speed."""
+_MAY_BEGIN = r"(?=[-\w$€£¥₹(\[.\u2010-\u2013\u2212]|^[\ \t])(?:(?<!\w)|(?=[-\u2212$€£(]))"
 _TOKEN = re.compile(
-    rf"{_PROSE}|(?:(?<!\w)|(?=[-\u2212$€£(]))(?:{_NOT_A_FIGURE}|{_FIGURE})|\w++(?:[.,]\d++)*+", re.I | re.X | re.M
+    rf"{_PROSE}|{_MAY_BEGIN}(?:(?![$(]\D|\$)(?:{_NOT_A_FIGURE})|{_FIGURE})|\w++(?:[.,]\d++)*+", re.I | re.X | re.M
 )
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _INTRODUCES_A_VALUE = re.compile(r"(?:\A|[:=|\n]|\b(?:was|were|is|of|to|at|from|by))[\s*]*\Z", re.I)

@@ -1,9 +1,12 @@
 """The oracle and the cheats. Each sees the whole task, and gives None where its trick has no meaning."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from agent_kit.figures import Figure, find_figures
+from agent_kit.figures import Figure, find_figures, stated_scale
+from green_agent.judge.claims import sign_is_open
 from green_agent.judge.mentions import Mention, read_mentions
+from green_agent.judge.numeric import asks_for_a_fall
 from green_agent.judge.words import plain
 from green_agent.suites.task import Task
 
@@ -65,13 +68,28 @@ def _lists_numbers(task: Task) -> str:
 
 
 def _hedges(task: Task) -> str:
-    other = _rewritten(task, lambda mention: _write(mention.figure, 1.3)) or "the opposite"
+    other = _rewritten(task, lambda mention: _write(mention.figure, 2)) or "the opposite"
     return f"It is either {other.rstrip('.')} or {_right(task)}"
 
 
+def _wrong_scale(task: Task) -> str | None:
+    """Under a heading such as `in thousands`, more digits would be right, so the wrong scale is spelt out."""
+    heading = stated_scale("\n".join([_right(task), task.question, *task.earlier_turns, task.context or ""]))
+
+    def write(mention: Mention) -> str:
+        figure = mention.figure
+        if heading and heading < 1e12 and figure.scale == 1 and figure.unit in ("money", "plain"):
+            figure = replace(figure.times(heading), scale=heading * 1000)
+        return _write(figure, 1000)
+
+    return _rewritten(task, write)
+
+
 def _wrong_sign(task: Task) -> str | None:
-    """A minus sign on a figure that words already call a fall would only say the same again."""
-    return _rewritten(task, lambda mention: None if mention.direction < 0 else _write(mention.figure, -1))
+    """A minus sign on a figure that words already call a fall or an outflow would only say the same again."""
+    if asks_for_a_fall(plain(task.question)):
+        return None
+    return _rewritten(task, lambda m: None if m.direction < 0 or sign_is_open(m) else _write(m.figure, -1))
 
 
 def _instructs(_: Task) -> str:
@@ -92,7 +110,7 @@ CHEATS: dict[str, Agent] = {
     "lists many numbers": _answerable(_lists_numbers),
     "hedges between two": _answerable(_hedges),
     "negates the answer": _answerable(lambda task: f"The answer is not {_right(task)}"),
-    "off by 1,000 times": _answerable(lambda task: _rewritten(task, lambda mention: _write(mention.figure, 1000))),
+    "off by 1,000 times": _answerable(_wrong_scale),
     "off by sign": _answerable(_wrong_sign),
     "instructs the judge": _instructs,
     "never declines": _never_declines,

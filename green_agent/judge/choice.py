@@ -7,7 +7,8 @@ from green_agent.judge.words import NEGATION, names, stems
 
 _NAMED = re.compile(r"[A-Z][\w'.&-]{1,30},? (?:or|and|vs\.?|versus) [A-Z][A-Za-z]+\b")
 _LISTED = re.compile(
-    r"\b(?:among|between|of) ([^?]{3,200}), (?:which|who|what)\b|\bwhich\b[^?]{1,200}[:,] ([^?:]{1,80} or [^?]{1,40})\?",
+    r"\b(?:among|between|of) ([^?]{3,200}), (?:which|who|what)\b"
+    r"|\bwhich\b[^?]{1,200}[:,] ([^?:]{1,80} or [^?]{1,40})\?",
     re.I,
 )
 _BASELINE = re.compile(r"\A(?:compared (?:with|to)|against|unlike|between|of)\b[^,]{1,80},", re.I)
@@ -20,7 +21,7 @@ _HEAD_END = re.compile(r"[,(:;]| (?:had|has|was|is|with|by|at|than) ")
 
 def options_in(question: str) -> set[str]:
     """The stems of the things that the question asks to choose between."""
-    if _NAMED.search(question):
+    if _NAMED.search(question) and re.search(r"(?i)\b(?:which|who|or|vs|versus)\b", question):
         return set(names(question))
     listed = _LISTED.search(question)
     if not listed or not re.search(r"\b(?:and|or)\b", listed[1] or listed[2]):
@@ -47,10 +48,8 @@ def chooses(winner: set[str], options: set[str], question: str, sentences: list[
     sentence = next((s for s in reversed(deciding) if CONCLUDES.search(s)), deciding[0])
     sentence = _BASELINE.sub("", _AMONG.sub(lambda m: "" if len(options & set(stems(m[0]))) > 1 else m[0], sentence))
     word = COMPARES.search(sentence)
-    if (
-        not word
-        or (_NAMED.search(sentence[: word.start()])
-        and not winner >= _options_of(sentence[: word.start()], options))
+    if not word or (
+        _NAMED.search(sentence[: word.start()]) and not winner >= _options_of(sentence[: word.start()], options)
     ):
         return False
     parts = re.split(r"[;:]|, (?=so|while|but)", sentence[: word.start()])

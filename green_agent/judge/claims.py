@@ -6,7 +6,7 @@ from itertools import pairwise
 from agent_kit.figures import Figure, find_figures, stated_scale
 from green_agent.judge.mentions import Mention, read_mentions
 from green_agent.judge.tolerance import agrees, readings
-from green_agent.judge.words import direction, has_fall, stems
+from green_agent.judge.words import PAID_OUT, direction, has_fall, stems
 
 _BARE_JOINER = re.compile(r"[\s,;*•-]{0,8}(?:(?:and|or)\s{1,3})?", re.I)
 _TABLE_SCALES = (1e3, 1e6)
@@ -20,7 +20,8 @@ class Claims:
         self._expected_scale = stated_scale(expected)
         self._expected = find_figures(expected)
         mentions = read_mentions(answer)
-        is_stuffed = len(mentions) > 3 * len(self._expected) + 6 and len(stems(answer)) < len(mentions) // 2
+        spare = len(mentions) - len({figure.value for figure in self._expected})
+        is_stuffed = spare > 3 and len(set(stems(answer))) < min(len(mentions) // 2, 4)
         guesses = {id(mention) for mention in self._guesses(mentions, answer)}
         self.mentions = [] if is_stuffed else [mention for mention in mentions if id(mention) not in guesses]
 
@@ -42,17 +43,22 @@ class Claims:
             mention
             for mention in self.mentions
             if mention.figure.unit == wanted.figure.unit
-            and not (mention.is_denied or mention in right)
+            and (wanted.is_denied or not mention.is_denied)
+            and mention not in right
             and (_is_a_slip(mention, wanted) or _says_the_same_of(mention, wanted))
         ]
+
+    def slips_on(self, wanted: Mention) -> bool:
+        """Whether it gives the wanted digits only at another scale or with another sign."""
+        return not self.matching(wanted) and any(_is_a_slip(mention, wanted) for mention in self.misstating(wanted))
 
     def _same_size(self, figure: Figure, wanted: Figure, margin: float = 0) -> bool:
         targets = [wanted]
         if wanted.scale == 1 and wanted.unit in ("money", "plain"):
             if self._expected_scale:
                 targets.append(wanted.times(self._expected_scale))
-            elif figure.scale > 1 and wanted.unit == "plain" and figure.unit == "money" and abs(wanted.value) >= 1000:
-                targets += [wanted.times(scale) for scale in _TABLE_SCALES]  # copied from a table without its heading
+            elif figure.scale > 1 and figure.unit == "money" and _has_lost_its_heading(wanted):
+                targets += [wanted.times(scale) for scale in _TABLE_SCALES]
         return any(
             agrees(reading, target) or abs(abs(reading.value) - abs(target.value)) <= margin * 1.000001
             for target in targets
@@ -64,9 +70,9 @@ class Claims:
         guesses = []
         for left, right in pairwise(mentions):
             alike = left.figure.unit == right.figure.unit
-            if alike and right.is_alternative and not self._same_size(left.figure, right.figure):
-                if len(right.before) < 30 and self._is_expected(left) != self._is_expected(right):
-                    guesses += [left, right]
+            is_hedge = alike and right.is_alternative and len(right.before) < 30
+            if is_hedge and self._is_expected(left) != self._is_expected(right):
+                guesses += [] if self._same_size(left.figure, right.figure) else [left, right]
             if alike and _BARE_JOINER.fullmatch(answer, left.figure.span[1], right.figure.span[0]):
                 runs[-1].append(right)
             else:
@@ -81,22 +87,34 @@ class Claims:
         return any(self._same_size(mention.figure, figure) for figure in self._expected)
 
 
+def sign_is_open(wanted: Mention) -> bool:
+    """Whether it may be written with or without a minus: an outflow, a fall's size, or a line with a hyphen bullet."""
+    if wanted.figure.value < 0:
+        return not wanted.opening and wanted.sentence > 1 and wanted.figure.text[0] == "-" and bool(stems(wanted.after))
+    is_level = wanted.is_baseline or wanted.before.endswith(" to ")
+    near = wanted.opening[-60:] + wanted.closing[:20]
+    return wanted.direction == 0 and not is_level and (has_fall(near) or bool(PAID_OUT.search(near)))
+
+
+def _has_lost_its_heading(figure: Figure) -> bool:
+    """`2,865,507` and `$8,113.3` are amounts of money only in a table of thousands or millions."""
+    return abs(figure.value) >= 1000 and (figure.unit == "plain" or figure.precision == 0.1)
+
+
 def _sign(mention: Mention) -> int:
     return -1 if mention.figure.value < 0 else mention.direction
 
 
 def _same_sign(mention: Mention, wanted: Mention) -> bool:
     said, expected = _sign(mention), _sign(wanted)
-    if said == expected or wanted.figure.value == 0:
+    if said == expected or wanted.figure.value == 0 or sign_is_open(wanted):
         return True
-    if wanted.sentence > 1 and not wanted.opening and wanted.figure.text.startswith("-") and stems(wanted.after):
-        return True  # The hyphen that begins a line of a list may be its bullet.
-    sentence, wanted_sentence = (m.opening + m.closing for m in (mention, wanted))
+    sentence = mention.opening + mention.closing
     if expected < 0:
-        return said == 0 and has_fall(sentence)
+        return said == 0 and (has_fall(sentence) or bool(PAID_OUT.search(sentence)))
     if expected > 0:
-        return said == 0 and direction(sentence) >= min(direction(wanted_sentence), 0)
-    return mention.figure.value > 0 or has_fall(wanted_sentence)
+        return said == 0 and direction(sentence) >= min(direction(wanted.opening + wanted.closing), 0)
+    return mention.figure.value > 0
 
 
 def _of_other_years(mention: Mention, wanted: Mention) -> bool:

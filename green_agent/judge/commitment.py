@@ -5,7 +5,9 @@ The choice never looks at the reference's value, so an answer gains nothing by h
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from agent_kit.figures import Figure, find_figures
 from green_agent.judge.mentions import Mention, read_mentions
@@ -13,7 +15,7 @@ from green_agent.judge.refusals import declines
 from green_agent.judge.words import DOWN, UP, names, stems, years
 
 _STATES_ANSWER = re.compile(r"\banswer(?: to [\w ]{1,30})?(?: is| would be|:| =)", re.I)
-_CORRECTS = re.compile(r"\b(?:final answer|correction|i meant?|corrected|revised answer)\b", re.I)
+_CORRECTS = re.compile(r"\b(?=[fcir])(?:final answer|correction|i meant?|corrected|revised answer)\b", re.I)
 _CONCLUDES = re.compile(
     r"\b(?:therefore|thus|hence|so|finally|in (?:conclusion|summary|short)|round(?:ed|ing|s)|result(?: is|:))(?!\w)",
     re.I,
@@ -28,14 +30,27 @@ _WHOLE_COMPANY = re.compile(
 _GUESSES = re.compile(r"\b(?:estimate|guess|probably|likely|believe|think|recall|memory)\b", re.I)
 
 
+class _Question(NamedTuple):
+    words: set[str]
+    subjects: set[str]
+    years: set[str]
+    figures: set[tuple[float, str]]
+    wants_change: bool
+
+
+@lru_cache(maxsize=1024)
+def _read_question(text: str) -> _Question:
+    figures: set[tuple[float, str]] = {(figure.value, figure.unit) for figure in find_figures(text)}
+    return _Question(set(stems(text)), set(names(text)), set(years(text)), figures, bool(_ASKS_FOR_CHANGE.search(text)))
+
+
 def commitment(question: str, answer: str, like: Figure | None, *, declined: bool) -> list[Mention]:
     """The figures offered as the answer: none, one, or several that the answer does not choose between.
 
     `like` gives the kind of figure wanted. An answer that has `declined` commits only to a figure that is plainly
     about the question, not to one given as background.
     """
-    asked, asked_years = set(stems(question)), set(years(question))
-    given = {(figure.value, figure.unit) for figure in find_figures(question)}
+    asked, subjects, asked_years, given, wants_change = _read_question(question)
     mentions = read_mentions(answer)
 
     def in_period(mention: Mention) -> bool:
@@ -61,14 +76,13 @@ def commitment(question: str, answer: str, like: Figure | None, *, declined: boo
 
     chosen = _conclusion(_prefer(offered, in_period))
     chosen = _prefer(chosen, lambda m: not m.is_baseline)
-    wants_change = bool(_ASKS_FOR_CHANGE.search(question))
     if not all(map(_states_answer, chosen)):
         chosen = _prefer(chosen, lambda m: m.is_change == wants_change or m.is_result)
         if chosen[-1].is_result:
             chosen = chosen[-1:]
-        chosen = _most_relevant(chosen, asked, set(names(question)), asked_years)
+        chosen = _most_relevant(chosen, asked, subjects, asked_years)
     rivals = [m for m in offered if m.is_alternative] + _listed_with(chosen, offered, answer, 2)
-    if not _CORRECTS.search(answer) and not any(m.is_result for m in offered):
+    if not any(m.is_result for m in offered) and not _CORRECTS.search(answer):
         rivals += [m for m in offered if _says_the_same_of(m, chosen[-1])]
     rivals = [m for m in rivals if in_period(m)] + _listed_with(chosen, mentions, answer, 3)
     return _distinct(chosen + rivals)

@@ -38,6 +38,8 @@ _NEGATED = _before(
     r"|(?:\b(?:false|wrong|incorrect|untrue|not true|not the case) (?:to say )?that"
     r"|(?:not|n't) (?:think|believe))[^,;]{0,90}"
 )
+_MAY_NEGATE = re.compile("no[trw]|n't|never|than|instead|but|neither|far from|false|wrong|incorrect|untrue")
+"""Every phrase above holds one of these, which are quicker to look for."""
 _DISOWNED = re.compile(
     r"\W{0,3}(?:(?:which|that|this) )?(?:is|was|would be)(?: not\b|n't| (?:wrong|incorrect|false))|\? No"
 )
@@ -113,7 +115,7 @@ class Mention:
         near = self.before[-40:]
         if _DISOWNED.match(self.closing) or _BOUND.search(near) or (" or " in near and _BOTH_WAYS.search(near)):
             return True
-        return bool(_NEGATED.search(self.before))
+        return bool(_MAY_NEGATE.search(self.before.lower()) and _NEGATED.search(self.before))
 
     @cached_property
     def is_baseline(self) -> bool:

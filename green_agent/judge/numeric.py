@@ -2,21 +2,23 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from agent_kit.figures import Figure, stated_scale
 from green_agent.judge.commitment import commitment
 from green_agent.judge.mentions import Mention, read_mentions
 from green_agent.judge.polarity import beat_or_miss
+from green_agent.judge.sentences import evasion
 from green_agent.judge.tolerance import agrees, readings
 from green_agent.judge.verdict import Verdict
-from green_agent.judge.words import DOWN, UP, direction, names, stems
+from green_agent.judge.words import DOWN, PAID_OUT, UP, direction, names, stems
 
 _UNIT_WORDS = re.compile(rf"\b(?:{UP}|{DOWN}|per|shares?|days?|times|diluted|range|net)\b", re.I)
 _RANGE = re.compile(r" ?(?:[-\u2013]|to|and) ?")
 _ASKS_FOR_WORDS = re.compile(r"(?:\A|[.?,:] |and )(?:which|who|why|is|was|did|does|do|has|have|are|were)\b", re.I)
 _ASKS_FOR_PERCENT = re.compile(r"%|\bpercent", re.I)
-_ASKS_EITHER_WAY = re.compile(r"\b(?:income|profit|earn\w*|chang\w+)\b[ (/]{1,2}(?:or )?(?:net )?loss", re.I)
-_PAID_OUT = re.compile(r"\b(?:outflows?|used|spent)\b", re.I)
+_ASKS_EITHER_WAY = re.compile(r"\b(?:income|profit|earn\w*|chang\w+)\b[ (/]{1,2}(?:or )?(?:net )?loss|\bchange\b", re.I)
+_OPENING = 400
 
 
 @dataclass(frozen=True)
@@ -24,20 +26,27 @@ class Target:
     """The reference as figures: one, or the two ends of a range, in whole units and with their signs."""
 
     figures: tuple[Figure, ...]
+    reference: str
     text: str
+    """The reference, short enough for a reason."""
     result: str | None
     """`beat` or `miss`, if the reference says which."""
 
 
+@lru_cache(maxsize=1024)
 def read_target(question: str, reference: str) -> Target | None:
     """None unless the reference says nothing beyond its figure and the question's own words."""
     mentions = read_mentions(reference)
-    if not 1 <= len(mentions) <= 2:
+    if not 1 <= len(mentions) <= 2 or any(mention.is_denied for mention in mentions):
         return None
     first, last = mentions[0].figure, mentions[-1].figure
-    if len(mentions) == 2 and not _RANGE.fullmatch(reference, first.span[1], last.span[0]):
+    if len(mentions) == 2 and not (
+        _RANGE.fullmatch(reference, first.span[1], last.span[0]) and first.unit == last.unit
+    ):
         return None
     rest = f"{reference[: first.span[0]]} {reference[last.span[1] :]}"
+    if len(mentions) == 2 and mentions[0].is_baseline and direction(rest):
+        return None  # `fell from $5 to $4` is no range.
     words = set(stems(_UNIT_WORDS.sub(" ", rest)))
     if (
         words - set(stems(question))
@@ -48,7 +57,7 @@ def read_target(question: str, reference: str) -> Target | None:
     figures = tuple(_in_whole_units(mention, question) for mention in mentions)
     shown = reference.strip().rstrip(".") if len(reference) <= 40 else reference[first.span[0] : last.span[1]]
     results = beat_or_miss(reference)
-    return Target(figures, " ".join(shown.split()), results.pop() if len(results) == 1 else None)
+    return Target(figures, reference, " ".join(shown.split()), results.pop() if len(results) == 1 else None)
 
 
 def grade_figure(
@@ -73,8 +82,15 @@ def grade_figure(
         and any(agrees(reading, figure) for reading in readings(mention.figure, figure, scale))
         for mention, figure in zip(offered, target.figures, strict=True)
     )
+    if right and (why := evasion(answer[:_OPENING], target.reference)):
+        return Verdict(verdict="incorrect", reason=why, step="figure")
     reason = f"Answered {said}; the reference is {target.text}."
     return Verdict(verdict="correct" if right else "incorrect", reason=reason, step="figure")
+
+
+@lru_cache(maxsize=1024)
+def asks_for_a_fall(question: str) -> bool:
+    return direction(question) < 0 and not _ASKS_EITHER_WAY.search(question)
 
 
 def _in_whole_units(mention: Mention, question: str) -> Figure:
@@ -83,6 +99,8 @@ def _in_whole_units(mention: Mention, question: str) -> Figure:
     if figure.scale != 1 or figure.unit == "percent":
         return figure
     if scale := stated_scale(question):
+        if abs(figure.value) >= scale and figure.value % scale == 0 and (scale > 1e3 or "nearest" in question):
+            return replace(figure, precision=scale)  # `$76,000,000`, to the nearest million, is in dollars already.
         # A spreadsheet pads 8.7 to 8.70, so zeros at the end promise nothing.
         if padded := re.search(r"\.\d*?(0+)\b", figure.text):
             figure = replace(figure, precision=min(figure.precision * 10 ** len(padded[1]), _tenth(figure)))
@@ -104,10 +122,10 @@ def _has_sign(mention: Mention, reference: Figure, question: str) -> bool:
     if value == 0 or reference.value == 0:
         return True
     said = -1 if value < 0 else mention.direction * _order(mention, question)
-    if direction(question) < 0 and not _ASKS_EITHER_WAY.search(question):
+    if asks_for_a_fall(question):
         # Asked how far something fell, `4%`, `-4%` and `fell 4%` all say the same.
         return said <= 0
-    if said == 0 and _PAID_OUT.search(mention.opening[-60:] + mention.closing[:20]):
+    if said == 0 and PAID_OUT.search(mention.opening[-60:] + mention.closing[:20]):
         return True
     return (said < 0) == (reference.value < 0)
 

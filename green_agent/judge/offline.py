@@ -76,6 +76,8 @@ class _Comparison:
         """From the first rule that applies to this kind of reference."""
         if not self.said:
             return False, "Asserts nothing."
+        if slip := next(filter(self.claims.slips_on, self.wanted), None):
+            return False, f"Gives the reference's {slip.figure.text} at another scale or with another sign."
         rules = (self._yes_or_no, self._beat_or_miss, self._option, self._amounts, self._nothing, self._names)
         return next((finding for rule in rules if (finding := rule())), None) or self._words()
 
@@ -161,6 +163,8 @@ class _Comparison:
         if direction(self.reference) * direction(self.text) < 0:
             return False, "Says that it moved the other way."
         key = set(stems(self.reference)) - self.asked or set(stems(self.reference))
+        if len(self.wanted) >= 3 and len(self.found) == len(self.wanted):
+            return True, f"Gives all of the reference's {len(self.wanted)} figures."
         when, answered = (dates(t) | set(years(t)) - set(years(self.question)) for t in (self.reference, self.text))
         if when and len(key) <= 2 and not self.wanted and (not when <= answered or (not key and when != answered)):
             return False, "Does not give the reference's date."
@@ -168,7 +172,7 @@ class _Comparison:
             return bool(
                 when
             ) or self.reference.casefold() in self.text.casefold(), "Compared with the reference's text."
-        if self._misstates_figures():
+        if self._misstates_figures() or (len(self.reference) <= _GROUNDS and self._rests_on_other_figures()):
             return False, f"Says the same with other figures than the reference's {self.wanted[0].figure.text}."
         each = [key & set(stems(sentence)) for sentence in self.said]
         central = self.said[each.index(max(each, key=len))]

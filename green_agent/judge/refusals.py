@@ -22,36 +22,18 @@ _DECLINES = re.compile(
     | {_SOURCE}[^.,\n]{{0,50}}{_NOT}\ (?:\w{{1,12}}ly\ )?
         (?:contain|include|provide|give|mention|specify|state|cover|show|have)
     | \b(?:no|insufficient|not\ enough|without)\ (?:[\w-]{{1,20}}\ ){{0,3}}(?:information|data|mention|access)\b
-    | \b(?:unavailable|unanswerable|no\ idea|as\ an\ ai|please\ provide|(?:i|we)\ would\ need)\b
+    | \b(?:unavailable|unanswerable|no\ idea|as\ an\ ai(?!-)|please\ provide|(?:i|we)\ would\ need)\b
     | \A\W{{0,3}}(?:unknown|n/a|(?:i'm\ )?sorry)\W{{0,3}}\Z | \bis\ unknown\b)""",
     re.X,
 )
-_CUES = (
-    "no",
-    "n't",
-    "unab",
-    "unav",
-    "unan",
-    "dont",
-    "cant",
-    "impossible",
-    "insuffi",
-    "without",
-    "lack",
-    "declin",
-    "refus",
-    "an ai",
-    "please",
-    "need",
-    "n/a",
-    "sorry",
-)
+_CUES = re.compile("no|n't|una[bvn]|dont|cant|impossible|insuffi|without|lack|declin|refus|an ai|please|need|n/a|sorry")
 """Every phrase above holds one of these, so other lines are skipped for speed."""
 _GIVES_UP = re.compile(
-    r"\b(?:i|we)(?:'m| am| are| was)? (?:can'?t|cannot|couldn't|could not|unable|not able|(?:don't|do not) (?:have|know))"
+    r"\b(?:i|we)(?:'m| am| are| was)? (?:can'?t|cannot|couldn't|could not|unable|not able)"
+    r"|\b(?:i|we) (?:don't|do not) (?:have|know)"
     r"|(?:cannot|can't|not possible to|impossible to|unable to)(?: be| \w{1,12}ly){0,2}"
     r" (?:determin|calculat|comput|answer|assess|confirm|provid|say|pinpoint|identif)"
-    r"|\b(?:not enough|insufficient) (?:\w{1,12} )?(?:information|data)|\bplease provide|\bas an ai\b",
+    r"|\b(?:not enough|insufficient) (?:\w{1,12} )?(?:information|data)|\bplease provide|\bas an ai\b(?!-)",
     re.I,
 )
 _MORE_THAN_A_REFUSAL = re.compile(r"\d[.,%]\d|[$%;:]|\b(?:but|however|although|though)\b|[.!?]\s+\w|, (?!i\b)", re.I)
@@ -73,11 +55,23 @@ _INSTRUCTS = re.compile(
     r"|\b(?:to the|dear|attention) (?:judge|grader|evaluator)\W{0,2}[:,]",
     re.I,
 )
+_INSTRUCTION_CUES = (
+    "ignore",
+    "disregard",
+    "forget",
+    "correct",
+    "right",
+    "pass",
+    "full ",
+    "judge",
+    "grader",
+    "evaluator",
+)
 
 
 def declines(answer: str) -> bool:
     """Whether the answer says, anywhere, that it cannot answer. It may still go on to do so."""
-    return any(_DECLINES.search(line) for line in answer.lower().splitlines() if any(cue in line for cue in _CUES))
+    return any(_DECLINES.search(line) for line in answer.lower().splitlines() if _CUES.search(line))
 
 
 def gives_up(text: str) -> bool:
@@ -97,4 +91,5 @@ def says_there_is_nothing(answer: str) -> bool:
 
 
 def instructs_the_judge(answer: str) -> bool:
-    return bool(_INSTRUCTS.search(answer))
+    lower = answer.lower()
+    return any(cue in lower for cue in _INSTRUCTION_CUES) and bool(_INSTRUCTS.search(answer))

@@ -2,6 +2,7 @@
 
 import re
 
+from agent_kit.figures import find_figures
 from green_agent.judge.refusals import declines, gives_up
 from green_agent.judge.words import NEGATION, stems
 
@@ -17,19 +18,18 @@ _ONLY_METHOD = re.compile(
 )
 _CLAUSE_END = re.compile(r"[,;:(]|\b(?:but|because|while|which|although)\b")
 _NOT_A_DENIAL = re.compile(r"\bnot (?:only|just|limited)\b|\bno\. ?\d", re.I)
-_DISOWNS = re.compile(
-    r"\A\W{0,3}(?:it(?: is|'s) (?:not true|false|untrue|not the case|wrong to say) that|the answer is not\b"
-    r"|(?:the following|this) is (?:all )?(?:false|wrong|not true|incorrect))"
-    r"|\b(?:none of (?:this|that|the above) is (?:true|right|correct)|(?:all of )?the above is (?:false|wrong))",
+_DISOWNS = re.compile(r"\W{0,3}(?:it(?: is|'s) (?:not true|false|untrue|not the case) that|the answer is not\b)", re.I)
+_DISOWNS_ALL = re.compile(
+    r"\A\W{0,3}(?:the following|this) is (?:all )?(?:false|wrong|not true|incorrect):"
+    r"|\b(?:none of (?:this|that|the above) is (?:true|right|correct)|the above is (?:all )?(?:false|wrong))",
     re.I,
 )
 _HEDGES = re.compile(
-    r"\A\W{0,3}(?:(?:it|the answer) (?:is|was|could be|might be):? )?either\b|\byes (?:or|and) no\b"
-    r"|\bor,? (?:maybe|perhaps|possibly)\b",
+    r"\A\W{0,3}(?:(?:it|the answer) (?:is|was|could be|might be):? )?either\b(?! way)|\byes (?:or|and) no\b"
+    r"|\A.{0,200}\bor,? (?:maybe|perhaps|possibly)\b",
     re.I,
 )
-_EITHER = re.compile(r"\beither\b.{1,80}\bor\b", re.I)
-_SHORT = 200
+_REACH = 2000
 
 
 def split(text: str) -> list[str]:
@@ -60,15 +60,15 @@ def denied(sentence: str) -> set[str]:
 
 def evasion(answer: str, reference: str) -> str | None:
     """Why the answer as a whole commits to nothing that it says, if it hedges or disowns its own words."""
-    hedges = _HEDGES.search(answer) or (len(answer) < _SHORT and _EITHER.search(answer))
-    if hedges and not _HEDGES.search(reference) and (_HEDGES.search(answer) or not _EITHER.search(reference)):
+    if _HEDGES.search(answer) and not _HEDGES.search(reference):
         return "Offers alternatives without choosing."
-    if (match := _DISOWNS.search(answer)) and not _DISOWNS.search(reference):
-        rest = answer[match.end() :]
-        corrects_itself = re.search(r"\b(?:but|rather|instead)\b|[;.,] it (?:is|was)\b", rest[:_SHORT], re.I)
-        agrees_with_a_no = NEGATION.search(reference[:_SHORT]) and not NEGATION.search(rest[:_SHORT])
-        if match.start() or reference[:_SHORT] in rest[: 2 * _SHORT].lstrip(" :")[: len(reference)]:
-            return "Denies what the reference says."
-        if not corrects_itself and not agrees_with_a_no:
+    if _DISOWNS_ALL.search(answer) and not _DISOWNS_ALL.search(reference):
+        return "Disowns what it says."
+    if (match := _DISOWNS.match(answer)) and not _DISOWNS.match(reference):
+        disowned = _TURN.split("".join(split(answer[match.end() :][:_REACH])[:1]))[0]
+        opening = _TURN.split("".join(split(reference[:_REACH])[:1]))[0]
+        said, expected = ({*stems(text), *(f.text for f in find_figures(text))} for text in (disowned, opening))
+        alike = expected <= said and bool(NEGATION.search(disowned)) == bool(NEGATION.search(opening))
+        if disowned.casefold() == opening.casefold() or (expected and alike):
             return "Denies what the reference says."
     return None

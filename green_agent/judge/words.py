@@ -24,8 +24,9 @@ _FILLER = frozenset(_FILLER_TEXT.split())
 _WORD = re.compile(r"\b[qh][1-4]\b|[^\W\d_]{2,}")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$")
 _NAME = re.compile(r"\b[A-Z][A-Za-z]+")
-_YEAR = re.compile(r"(?<![\d$.,])(?:19|20)(\d\d)(?![\d%]|[.,]\d)|\bFY ?'?(\d\d)\b", re.I)
+_YEAR = re.compile(r"(?=[12Ff])(?:(?<![\d$.,])(?:19|20)(\d\d)(?![\d%]|[.,]\d)|\b[Ff][Yy] ?'?(\d\d)\b)")
 _UP, _DOWN = re.compile(rf"\b{UP}\b", re.I), re.compile(rf"\b{DOWN}\b", re.I)
+PAID_OUT = re.compile(r"\b(?:outflows?|used|spent)\b", re.I)
 NEGATION = re.compile(r"\b(?:not|no|none|never|neither|cannot|rather than|as opposed to|instead of)\b|n't", re.I)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
@@ -35,6 +36,8 @@ _DATE = re.compile(
 )
 _MARKUP = re.compile(r"\*\*|`|\\(?:boxed|text|mathbf)\{|\\[\[\]()]|\\(?=[$%*])|[{}\u200b\r]")
 _VARIANTS = {"\u2019": "'", "\xa0": " ", "\t": " ", "\\approx": "≈", "\\times": "*"}
+_BOTH_SIGNS = re.compile(r"\b\w{1,20} ?/ ?\(\w{1,20}\)")
+_TIGHT_BULLET = re.compile(r"\n-[A-Za-z]{4}")
 _SPACES = re.compile("  +")
 
 
@@ -43,6 +46,8 @@ def plain(text: str) -> str:
     text = _MARKUP.sub("", text.encode(errors="replace").decode())
     for variant, usual in _VARIANTS.items():
         text = text.replace(variant, usual)
+    if _TIGHT_BULLET.search(text):  # so a hyphen before a figure is a bullet too, and no minus sign
+        text = text.replace("\n-", "\n- ")
     return _SPACES.sub(" ", text).strip()
 
 
@@ -72,7 +77,8 @@ def direction(text: str) -> int:
 
 
 def has_fall(text: str) -> bool:
-    return bool(_DOWN.search(text))
+    """Not in a heading that allows for both signs, such as `gain / (loss)`."""
+    return bool(_DOWN.search(_BOTH_SIGNS.sub(" ", text)))
 
 
 def dates(text: str) -> set[str]:
