@@ -101,6 +101,9 @@ async def _tools_granted(
         on_answer=on_answer if spec.submit_answer else None,
     )
     async with world.tools.fixed_url() if mode == "fixed" else world.tools.own_url():
+        if mode == "none":
+            yield
+            return
         with world.tools.grant(grant) as asking.tools:
             asking.tool_base = {"url": world.base_url + asking.tools.path, "fixed": world.base_url}.get(mode)
             yield

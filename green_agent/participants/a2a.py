@@ -16,7 +16,7 @@ from green_agent.participants.a2a_client import Exchange
 from green_agent.participants.answers import answer_in_exchange
 from green_agent.participants.asking import Asking
 from green_agent.participants.cards import FoundCard
-from green_agent.participants.failures import AgentDownError, AgentFailure
+from green_agent.participants.failures import AgentDownError, AgentFailure, diagnose
 from green_agent.participants.line import Line
 from green_agent.participants.spec import ParticipantSpec
 
@@ -30,13 +30,18 @@ class A2ADialect:
     def __init__(self, spec: ParticipantSpec, card: FoundCard) -> None:
         self.spec = spec
         self._routes = card.routes()
+        self._card_url = card.url
 
     def converse(self, line: Line, asking: Asking) -> "A2AConversation":
         return A2AConversation(self, line, asking)
 
     async def check(self, line: Line) -> None:
-        """A card may be open to all, or served by a gateway, so this asks the agent itself: for a task that is not."""
-        await Channel(line, self._routes[0]).get("tieout-check", Exchange())
+        """A card may be open to all, or served by a gateway, so this asks the agent itself for a task."""
+        try:
+            await Channel(line, self._routes[0]).get("tieout-check", Exchange())
+        except A2AError as error:
+            if diagnose(error).cause == "crashed":
+                await line.get(self._card_url)  # one that drops every call but serves its card is broken, not absent
 
     async def send(self, line: Line, request: SendMessageRequest) -> Exchange:
         """Until one route has worked, each that the agent denies is followed by the next."""
