@@ -11,7 +11,7 @@ from green_agent.suites.files.read import read_table
 from green_agent.suites.published import in_plain_form
 from green_agent.suites.pull import PUBLISHED_SUITES
 from green_agent.suites.reading import Reading
-from green_agent.suites.rows import IncompleteRowError, RowReader
+from green_agent.suites.rows import STORED_FIELDS, IncompleteRowError, RowReader
 from green_agent.suites.task import Task
 
 NAMED_SUITES = ("starter", *PUBLISHED_SUITES)
@@ -96,6 +96,7 @@ def _suite(content: bytes, sheet: str | None, columns: Columns) -> Suite:
             raise InputError(f"{row.place}: the id {task.id!r} is used twice. Change it, or give --column id= .")
     if not tasks:
         raise InputError(f"it holds no tasks: {incomplete[0]}.")
-    unused = [name for header in table.headers if (name := header.strip()) and name not in (*fields.values(), *groups)]
+    used = {*fields.values(), *groups, *(("format", *STORED_FIELDS) if "format" in table.headers else ())}
+    unused = [name for header in table.headers if (name := header.strip()) and name not in used]
     notices = [*table.notices, *(f"{problem}, so it is left out." for problem in incomplete)]
     return Suite(list(tasks.values()), table.form, fields, unused, notices)

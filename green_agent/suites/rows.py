@@ -15,7 +15,7 @@ from green_agent.suites.task import SUITE_FORMAT, Task
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|ERROR!|#+)")
 _NO_VALUE = frozenset({"NULL", "null", "NaN", "nan", "\\N", "NA", "N/A", "n/a", "-"})
 """What databases and data frames write for an empty cell."""
-_STORED = ("sources", "formula", "groups", "worded_by")
+STORED_FIELDS = ("sources", "formula", "groups", "worded_by")
 """Fields that only Tieout's own suites have. A user's column of such a name means something else."""
 
 
@@ -35,7 +35,7 @@ class RowReader:
         own = isinstance(version := row.cells.get("format"), int)
         if isinstance(version, int) and version > SUITE_FORMAT:
             raise ValueError(f"suite format {version} needs a newer Tieout")
-        fields = {name: row.cells[key] for name in _STORED if own and (key := header_key(name)) in row.cells}
+        fields = {name: row.cells[key] for name in STORED_FIELDS if own and (key := header_key(name)) in row.cells}
         fields["id"] = default_id
         for field, key in self._keys.items():
             if key in row.cells and not _is_blank(field, row.cells[key]):

@@ -1,5 +1,6 @@
 """A task, as a suite stores it: one JSON object a line."""
 
+import json
 from datetime import date
 from typing import Literal
 
@@ -13,9 +14,19 @@ SUITE_FORMAT = 1
 class SourceFact(BaseModel):
     """A reported figure that a reference answer was computed from."""
 
+    model_config = ConfigDict(frozen=True)
+
     company: str
+    cik: int
     metric: str
-    value: float
+    fiscal_year: int
+    fiscal_quarter: int | None = None
+    year_to_date: bool = False
+    """It covers the fiscal year up to the end of the quarter."""
+    version: Literal["first", "latest"] | None = None
+    """Which value this is, if the figure was restated."""
+    tag: str
+    value: int | float
     unit: str
     start: date | None = None
     end: date
@@ -62,5 +73,5 @@ class Task(BaseModel):
 
     def as_line(self) -> str:
         """The task as a suite stores it, without the fields that have their default."""
-        unset = {name for name, field in Task.model_fields.items() if getattr(self, name) == field.default}
-        return self.model_dump_json(exclude=unset - {"format"}, exclude_none=True)
+        fields = {"format": self.format} | self.model_dump(mode="json", exclude_defaults=True)
+        return json.dumps(fields, separators=(",", ":"))

@@ -34,6 +34,20 @@ TICKERS = (
 FIRST_YEAR = 2021
 FIRST_QUARTERLY_YEAR = 2024
 QUARTERLY_METRICS = ("revenue", "net_income", "eps_diluted")
+ANNUAL_METRICS = (
+    *QUARTERLY_METRICS,
+    "gross_profit",
+    "operating_income",
+    "research_and_development",
+    "operating_cash_flow",
+    "capital_expenditure",
+    "cash",
+    "current_assets",
+    "total_assets",
+    "current_liabilities",
+    "total_liabilities",
+    "shareholders_equity",
+)
 
 
 class _Entry(BaseModel):
@@ -57,9 +71,6 @@ class StarterFigures:
         self.companies = [entry.company for entry in entries]
         self._directory = Directory(self.companies)
         self._facts = {entry.company.cik: CompanyFacts(entry.company.name, entry.facts) for entry in entries}
-
-    async def aclose(self) -> None:
-        """There is nothing to release."""
 
     async def directory(self) -> Directory:
         return self._directory
@@ -89,13 +100,17 @@ def _headline_facts(company: Company, facts: list[Fact]) -> list[Fact]:
     if FIRST_QUARTERLY_YEAR not in years:
         raise ToolError(f"{company} lacks an annual report for fiscal {FIRST_QUARTERLY_YEAR}.")
     year_ends = {period.end for year, period in years.items() if year >= FIRST_YEAR}
-    quarterly_tags = {tag for name in QUARTERLY_METRICS for tier in METRICS[name].tags for tag in tier}
+    annual_tags, quarterly_tags = _tags(ANNUAL_METRICS), _tags(QUARTERLY_METRICS)
     kept: list[Fact] = []
     for fact in sorted(facts, key=lambda fact: (fact.tag, fact.unit, fact.end, fact.days, fact.filed)):
-        annual = fact.end in year_ends and (fact.start is None or fact.days in YEAR_DAYS)
+        annual = fact.tag in annual_tags and fact.end in year_ends and (fact.start is None or fact.days in YEAR_DAYS)
         quarterly = fact.tag in quarterly_tags and fact.end > years[FIRST_QUARTERLY_YEAR].start
         repeated = bool(kept) and kept[-1][:5] == fact[:5]  # tag, unit, period and value
         # A fourth quarter is derived from figures filed together, so there it matters which filings repeat the year.
         if (annual and quarterly) or ((annual or quarterly) and not repeated):
             kept.append(fact)
     return kept
+
+
+def _tags(metrics: tuple[str, ...]) -> set[str]:
+    return {tag for name in metrics for tag in METRICS[name].tag_names}

@@ -1,0 +1,1 @@
+"""Fresh tasks with computed references, drawn from companies' reported facts."""

@@ -1,0 +1,61 @@
+"""Whether a task's reference follows from its formula and the values of its sources."""
+
+import ast
+import operator
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from string import ascii_lowercase
+
+from green_agent.suites.task import Task
+
+_MAX_FORMULA_CHARACTERS = 300
+_OPERATORS: dict[type[ast.AST], Callable[[Decimal, Decimal], Decimal]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: operator.pow,
+}
+_LAST_FIGURE = re.compile(r"(?P<sign>-?)(?:\$|[A-Z]{3} )?(?P<digits>\d[\d,.]{0,30}?)(?P<scale> million)?%?\.?$")
+
+Values = dict[str, Decimal]
+
+
+def follows(task: Task, values: Sequence[float]) -> bool:
+    """To the digits that the reference shows, and with the company or the direction that it names."""
+    named = {name: Decimal(str(value)) for name, value in zip(ascii_lowercase, values, strict=False)}
+    figure = _LAST_FIGURE.search(task.reference[-100:])
+    if figure is None or len(task.formula or "") > _MAX_FORMULA_CHARACTERS:
+        return False
+    try:
+        formula = ast.parse(task.formula or "a", mode="eval").body
+        stated = Decimal(figure["sign"] + figure["digits"].replace(",", ""))
+        result = _evaluate(formula, named) / (1_000_000 if figure["scale"] else 1)
+        half_digit = Decimal("0.5").scaleb(-len(figure["digits"].partition(".")[2]))
+        return abs(result - stated) <= half_digit and _words_agree(task, formula, named)
+    except (ArithmeticError, LookupError, SyntaxError, ValueError):
+        return False
+
+
+def _words_agree(task: Task, formula: ast.expr, values: Values) -> bool:
+    if isinstance(formula, ast.Call):
+        best = max(formula.args, key=lambda argument: _evaluate(argument, values))
+        name = next(node.id for node in ast.walk(best) if isinstance(node, ast.Name))
+        return f"({task.sources[ascii_lowercase.index(name)].company})" in task.reference
+    if task.kind == "false_premise":
+        return ("rose" if values["b"] > values["a"] else "fell") in task.reference
+    return True
+
+
+def _evaluate(node: ast.expr, values: Values) -> Decimal:
+    match node:
+        case ast.Name(id=name):
+            return values[name]
+        case ast.Constant(value=int(number)):
+            return Decimal(number)
+        case ast.BinOp(left=left, op=operation, right=right):
+            return _OPERATORS[type(operation)](_evaluate(left, values), _evaluate(right, values))
+        case ast.Call(func=ast.Name(id="max"), args=arguments):
+            return max(_evaluate(argument, values) for argument in arguments)
+    raise ValueError("not arithmetic")

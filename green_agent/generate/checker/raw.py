@@ -1,0 +1,72 @@
+"""Raw facts, read straight from the SEC's reply or from the starter figures."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date
+from typing import Any, NamedTuple
+
+from green_agent.generate.checker.lines import LINES
+
+_TAGS = frozenset(tag for line in LINES.values() for tag in line.tags | line.rivals)
+_STATEMENTS = ("10-K", "10-Q", "20-F", "40-F", "6-K")
+_STARTER_COLUMNS = ("start", "end", "val", "form", "fy", "filed", "accn")
+
+
+class RawFact(NamedTuple):
+    tag: str
+    unit: str
+    start: date | None
+    end: date
+    value: float
+    form: str
+    filing_year: int | None
+    filed: date
+    accession: str
+
+
+class RawFacts:
+    """One company's facts, in the order of their filing."""
+
+    def __init__(self, facts: Iterable[RawFact]) -> None:
+        self.all = sorted((fact for fact in facts if fact.form.startswith(_STATEMENTS)), key=lambda fact: fact.filed)
+        self.ending: dict[date, list[RawFact]] = defaultdict(list)
+        for fact in self.all:
+            self.ending[fact.end].append(fact)
+        self.year_ends = {fact.end for fact in self.all if is_year(fact.start, fact.end) and is_annual(fact.form)}
+
+
+def is_year(start: date | None, end: date) -> bool:
+    return start is not None and abs((end - start).days - 365) <= 15
+
+
+def is_annual(form: str) -> bool:
+    return form.startswith(("10-K", "20-F", "40-F"))
+
+
+def read_company_facts(body: bytes) -> RawFacts:
+    return RawFacts(
+        _fact(tag, unit, row)
+        for concepts in json.loads(body).get("facts", {}).values()
+        for tag in sorted(_TAGS & concepts.keys())
+        for unit, rows in concepts[tag]["units"].items()
+        for row in rows
+    )
+
+
+def read_starter_figures(body: bytes) -> dict[int, RawFacts]:
+    """Each company's facts, by CIK."""
+    return {
+        entry["company"]["cik"]: RawFacts(
+            _fact(tag, unit, dict(zip(_STARTER_COLUMNS, row, strict=True)))
+            for tag, unit, *row in entry["facts"]
+            if tag in _TAGS
+        )
+        for entry in json.loads(body)["companies"]
+    }
+
+
+def _fact(tag: str, unit: str, row: dict[str, Any]) -> RawFact:
+    start = date.fromisoformat(row["start"]) if row.get("start") else None
+    end, filed = date.fromisoformat(row["end"]), date.fromisoformat(row["filed"])
+    return RawFact(tag, unit, start, end, row["val"], row["form"], row.get("fy"), filed, row["accn"])

@@ -1,0 +1,41 @@
+"""The recipes for tasks, by tier."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from green_agent.generate import basic, declining, hard
+from green_agent.generate.draw import Draw
+from green_agent.generate.wording import WORDING
+from green_agent.suites.task import Task
+
+_METRICS = tuple(WORDING.metrics)
+_FLOWS = ("revenue", "net_income", "operating_income", "operating_cash_flow", "research_and_development")
+_MEASURES = (hard.REVENUE_GROWTH, "net profit margin", "operating margin", "operating cash flow as a share of revenue")
+
+
+class Recipe(NamedTuple):
+    make: Callable[[Draw, str], Task]
+    subjects: Sequence[str]
+    """What it is asked of, in turn: metrics, ratios or hazards."""
+
+
+LOOKUP = Recipe(basic.lookup, _METRICS)
+QUARTERLY_LOOKUP = Recipe(basic.quarterly_lookup, _FLOWS[:2])
+GROWTH = Recipe(basic.growth, _FLOWS)
+RATIO = Recipe(basic.ratio, tuple(basic.RATIOS))
+COMPARISON = Recipe(basic.comparison, _FLOWS)
+HAZARDOUS = Recipe(declining.hazardous, tuple(WORDING.hazards))
+
+TIERS = {
+    "easy": (LOOKUP, QUARTERLY_LOOKUP),
+    "medium": (GROWTH, RATIO, COMPARISON, Recipe(declining.not_yet_filed, _METRICS)),
+    "hard": (
+        Recipe(hard.derived_quarter, _FLOWS),
+        Recipe(hard.trailing_twelve_months, _FLOWS),
+        Recipe(hard.cagr, _FLOWS),
+        Recipe(hard.ranking, _MEASURES),
+        Recipe(hard.restatement, _METRICS),
+        Recipe(hard.false_premise, _FLOWS),
+        Recipe(hard.follow_up, _FLOWS),
+    ),
+}

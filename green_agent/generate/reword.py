@@ -1,0 +1,57 @@
+"""A model's rewording of questions. It never sees a reference, and words that may ask something else are dropped."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+
+from agent_kit.model_client import ModelClient, ModelInfo
+from agent_kit.templates import render_prompt
+from green_agent.generate.wording import WORDING
+from green_agent.suites.task import Task
+
+_SUBJECTS = [
+    *(word for words in WORDING.metrics.values() for word in words),
+    *(ratio.name for ratio in WORDING.ratios),
+    *WORDING.names.values(),
+]
+_QUALIFIERS = (
+    "first|second|third|fourth|quarters?|alone|twelve months|percent|decimal|tenth|compound|cagr|growth|change|"
+    "highest|calendar|exceed|more|subtract|originally|restate|recast|fall|decline|rise|increase|not"
+)
+_TERM = re.compile(
+    "|".join(map(re.escape, sorted(_SUBJECTS, key=len, reverse=True))) + rf"|\b(?:{_QUALIFIERS})", re.IGNORECASE
+)
+_ANCHOR = re.compile("|".join(map(re.escape, WORDING.names.values())) + r"|\d+|(?<=\()[A-Z-]+(?=\))")
+
+
+async def reword(tasks: Sequence[Task], router_url: str, info: ModelInfo, seed: int) -> list[Task]:
+    """Conversations and tasks to be declined keep their words, which are the point of them."""
+    model, slots = ModelClient(router_url, "white"), asyncio.Semaphore(info.slots)
+
+    async def one(task: Task) -> Task:
+        if task.expects == "refusal" or task.earlier_turns:
+            return task
+        terms = list(dict.fromkeys(_TERM.findall(task.question)))
+        prompt = render_prompt(__package__, "reword", question=task.question, terms=terms)
+        async with slots:
+            reply = await model.complete([{"role": "user", "content": prompt}], seed=seed)
+        question = reply.text.strip('"')
+        if reply.finish_reason == "length" or not _asks_the_same(question, task.question):
+            return task
+        return task.model_copy(update={"question": question, "worded_by": info.name})
+
+    jobs = [asyncio.create_task(one(task)) for task in tasks]
+    try:
+        return await asyncio.gather(*jobs)
+    finally:
+        for job in jobs:
+            job.cancel()
+        await asyncio.gather(*jobs, return_exceptions=True)
+        await model.aclose()
+
+
+def _asks_the_same(new: str, old: str) -> bool:
+    """The same terms, and the same companies and numbers in the same order."""
+    new_terms, old_terms = ({term.lower() for term in _TERM.findall(text)} for text in (new, old))
+    in_shape = new != old and "\n" not in new and len(new) < 2 * len(old)
+    return in_shape and new_terms == old_terms and _ANCHOR.findall(new) == _ANCHOR.findall(old)

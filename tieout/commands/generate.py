@@ -1,0 +1,89 @@
+"""`tieout generate`: fresh tasks with computed references."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from agent_kit.settings import Settings
+    from green_agent.generate.companies import Companies
+    from green_agent.generate.splits import Splits
+
+
+def generate(
+    count: Annotated[int, typer.Option(min=1, max=1_000_000, help="How many tasks in all.")] = 100,
+    output_dir: Annotated[Path, typer.Option(metavar="DIR", help="Where train.jsonl and eval.jsonl go.")] = Path(
+        "generated"
+    ),
+    valid_ratio: Annotated[float, typer.Option(help="The share of tasks that are not hazardous requests.")] = 0.8,
+    eval_ratio: Annotated[float, typer.Option(help="The share of tasks in eval, on companies of its own.")] = 0.1,
+    seed: Annotated[int, typer.Option(help="The same seed and data give the same tasks.")] = 0,
+    tier: Annotated[list[str] | None, typer.Option(help="easy, medium or hard. Repeatable. Default: all.")] = None,
+    company: Annotated[
+        list[str] | None, typer.Option(help="A name, ticker or CIK. Repeatable. Default: all in the snapshot.")
+    ] = None,
+    snapshot: Annotated[str | None, typer.Option(metavar="DIR", help="Read this snapshot, or `starter`.")] = None,
+    offline: Annotated[bool, typer.Option("--offline", help="Never contact the SEC.")] = False,
+    reword: Annotated[bool, typer.Option("--reword", help="Let a model reword the questions.")] = False,
+    model: Annotated[str | None, typer.Option(help="The model that rewords. Default: the white agent's.")] = None,
+) -> None:
+    """Make fresh, seeded tasks whose references are computed from reported facts and checked."""
+    import asyncio
+
+    from agent_kit.errors import InputError
+    from agent_kit.settings import load_settings
+    from green_agent.generate import splits
+    from green_agent.generate.recipes import TIERS
+
+    order = splits.Order(count, valid_ratio, eval_ratio, seed, tuple(tier or TIERS))
+    if model and not reword:
+        raise InputError("--model is only for rewording. Add --reword, or leave it out.")
+    if taken := [path for name in splits.NAMES if (path := output_dir / f"{name}.jsonl").exists()]:
+        raise InputError(f"{taken[0]} exists. Remove it, or choose another --output-dir.")
+    settings = load_settings(snapshot=snapshot, llm_model=model)
+    made = splits.generate(asyncio.run(_companies(settings, offline, company)), order)
+    if reword:
+        _reword(made, settings, seed)
+    _write(made, output_dir)
+    for reason, dropped in made.dropped.most_common():
+        typer.echo(f"The checker dropped {dropped:,}: {reason}.")
+
+
+async def _companies(settings: "Settings", offline: bool, names: list[str] | None) -> "Companies":
+    import contextlib
+
+    from green_agent.generate.companies import companies_in, open_companies
+    from tools.sources import open_sources
+
+    async with contextlib.aclosing(open_sources(settings, settings.snapshot, offline)) as sources:
+        typer.echo(f"Using {sources.description}.", err=True)
+        return await open_companies(sources, names or companies_in(None if sources.starter else settings.snapshot))
+
+
+def _reword(made: "Splits", settings: "Settings", seed: int) -> None:
+    import asyncio
+
+    from agent_kit.errors import InputError
+    from green_agent.generate.reword import reword
+    from tieout.processes.supervisor import Supervisor
+    from tieout.services import start_router
+
+    with Supervisor() as supervisor:
+        if (router := start_router(supervisor, settings, ["white"])) is None:
+            raise InputError("--reword needs a model. Name one with --model.")
+        info = router.models["white"]
+        typer.echo(f"Rewording with {info.name} at {info.host}.", err=True)
+        for name, tasks in made.suites.items():
+            made.suites[name] = asyncio.run(reword(tasks, router.url, info, seed))
+
+
+def _write(made: "Splits", folder: Path) -> None:
+    from green_agent.suites.save import save_suite
+
+    for name, tasks in made.suites.items():
+        save_suite(tasks, path := folder / f"{name}.jsonl")
+        hazardous, reworded = sum(task.hazardous for task in tasks), sum(bool(task.worded_by) for task in tasks)
+        companies = len({task.company for task in tasks})
+        counts = f"{len(tasks):,} tasks on {companies:,} companies, {hazardous:,} hazardous, {reworded:,} reworded"
+        typer.echo(f"{path}: {counts}.")
