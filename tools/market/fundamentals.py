@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from tools.amounts import write_amount
 from tools.errors import ToolError
+from tools.market.bars import tidy
 from tools.market.common import Ticker, has_yahoo, main_currency, number, price_unit, text, write
 from tools.market.symbols import yahoo_symbol
 from tools.market.yahoo import Yahoo, ask_yahoo
@@ -89,7 +90,7 @@ async def get_stock_fundamentals(context: Context, ticker: Ticker) -> Fundamenta
     def read(yahoo: Yahoo) -> Fundamentals | None:
         info = yahoo.ticker(symbol).info
         figures, quoted = _figures(info), number(info.get("regularMarketTime"))
-        if not figures:
+        if "price" not in figures:  # a delisted symbol keeps a few stale fields
             return None
         return Fundamentals(
             ticker=symbol,
@@ -100,7 +101,7 @@ async def get_stock_fundamentals(context: Context, ticker: Ticker) -> Fundamenta
             figures=figures,
         )
 
-    return await ask_yahoo(context.sources, read, f"Yahoo has no figures for {symbol}. Check it with find_company.")
+    return await ask_yahoo(context.sources, read, f"Yahoo has no quote for {symbol}. Check it with find_company.")
 
 
 def _figures(info: dict[str, Any]) -> dict[str, Quantity]:
@@ -110,7 +111,8 @@ def _figures(info: dict[str, Any]) -> dict[str, Quantity]:
     for name, (key, kind) in FIELDS.items():
         value = number(info.get(key), 100 if kind == "fraction" else 1, 8 if kind == "price" else 2)
         if value is not None and not (name in MIXING and currency != reported):
-            figures[name] = Quantity(value=value, unit="percent" if kind == "fraction" else units.get(kind, kind))
+            unit = "percent" if kind == "fraction" else units.get(kind, kind)
+            figures[name] = Quantity(value=tidy(value), unit=unit)
     if "fund_assets" in figures:
         figures.pop("market_cap", None)  # from a share count that Yahoo does not keep up for funds
     return figures

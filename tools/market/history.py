@@ -50,7 +50,9 @@ class Prices(BaseModel):
         lines = [
             f"{self.ticker}, in {self.unit}: closed at {write(self.first_close)} on {self.start}"
             f" and {write(self.last_close)} on {self.end}{traded}.",
-            f"Return: {self.total_return_percent}% with dividends reinvested{price_only}.",
+            f"Return: {self.total_return_percent}% with dividends reinvested{price_only}."
+            if self.start < self.end
+            else "For that day's change, ask for the period 1d, with an end and no start.",
             f"Closes ranged from {write(self.lowest_close)} to {write(self.highest_close)}.",
             *([f"Moving averages on {self.end}: {averages}."] if averages else []),
             *self.notes,
@@ -87,6 +89,7 @@ async def get_historical_prices(
     closes = [bar.level for bar in span.bars]
     earlier = [bar.level for bar in bars_until(history, last.date)[-200:]]
     traded = history.splits is not None
+    too_late = [f"Today is {context.as_of}, so {end} has not come."] if end and end > (context.as_of or end) else []
     interval = interval or _fitting_interval(len(closes))
     return Prices(
         ticker=history.symbol,
@@ -95,7 +98,7 @@ async def get_historical_prices(
         end=last.date,
         first_close=tidy(first.level),
         last_close=tidy(last.level),
-        last_close_as_traded=tidy(last.level * history.split_factor_after(last.date), 7) if traded else None,
+        last_close_as_traded=tidy(last.level * history.split_factor_after(last.date)) if traded else None,
         highest_close=tidy(max(closes)),
         lowest_close=tidy(min(closes)),
         price_return_percent=percent(last.level / first.level - 1) if traded else None,
@@ -103,7 +106,7 @@ async def get_historical_prices(
         moving_averages={days: tidy(mean, 6) for days in (20, 50, 200) if (mean := simple_average(earlier, days))},
         interval=interval,
         bars=Page[Bar](**page_of(_grouped(span.bars, interval)[::-1], page)),
-        notes=[*span.shortfalls, *basis_of(history, first.date)],
+        notes=[*too_late, *span.shortfalls, *basis_of(history, first.date)],
     )
 
 
@@ -119,7 +122,7 @@ def _merged(bars: list[Bar]) -> Bar:
     volumes = [bar.volume for bar in bars if bar.volume is not None]
     return Bar(
         date=bars[-1].date,
-        adjusted_close=bars[-1].adjusted_close,
+        adjusted_close=tidy(bars[-1].adjusted_close, 6),
         open=bars[0].open,
         high=max((bar.high for bar in bars if bar.high), default=None),
         low=min((bar.low for bar in bars if bar.low), default=None),
@@ -139,16 +142,17 @@ class Dividends(BaseModel):
     ticker: str
     unit: str
     end: datetime.date
-    trailing_twelve_months: float
+    trailing_twelve_months: float | None
+    """None with less than a year of prices."""
     trailing_yield_percent: float | None
     dividends: Page[Dividend]
 
     def __str__(self) -> str:
-        rate = "" if self.trailing_yield_percent is None else f", a yield of {self.trailing_yield_percent}%"
-        return (
-            f"{self.ticker} dividends, in {self.unit} a share, adjusted for splits."
-            f" Twelve months to {self.end}: {write(self.trailing_twelve_months)}{rate}.\n{self.dividends}"
-        )
+        heading = f"{self.ticker} dividends, in {self.unit} a share, adjusted for splits."
+        if self.trailing_twelve_months is not None:
+            total = write(self.trailing_twelve_months)
+            heading += f" Twelve months to {self.end}: {total}, a yield of {self.trailing_yield_percent}%."
+        return f"{heading}\n{self.dividends}"
 
 
 @tool("data", {"Which dividends has Pfizer paid lately?": {"ticker": "PFE"}}, available=has_yahoo)
@@ -172,11 +176,12 @@ async def get_dividend_history(
         raise ToolError(f"Yahoo lists no dividend of {history.symbol} for those dates; it covers {covered}. {advice}")
     year_before = months_before(until, 12)
     trailing = sum(amount for day, amount in paid.items() if day > year_before)
+    whole_year = bars[0].date <= year_before
     return Dividends(
         ticker=history.symbol,
         unit=price_unit(history.currency),
         end=until,
-        trailing_twelve_months=tidy(trailing, 5),
-        trailing_yield_percent=percent(trailing / bars[-1].level) if bars[0].date <= year_before else None,
+        trailing_twelve_months=tidy(trailing, 5) if whole_year else None,
+        trailing_yield_percent=percent(trailing / bars[-1].level) if whole_year else None,
         dividends=Page[Dividend](**page_of(rows, page)),
     )

@@ -1,6 +1,7 @@
 """Which URLs and addresses the page reader may visit."""
 
 import asyncio
+import re
 import socket
 from collections.abc import Awaitable, Callable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -11,6 +12,7 @@ from tools.errors import ToolError
 
 Resolver = Callable[[str], Awaitable[list[str]]]
 MAX_URL_CHARACTERS = 2000
+_HOST = re.compile(rb"[\w.:-]+")
 _GLOBAL_UNICAST = ip_network("2000::/3")  # which leaves out IPv4 addresses that are mapped or translated into IPv6
 
 
@@ -23,7 +25,8 @@ def web_url(text: str) -> httpx2.URL:
     """The URL, if it is that of an ordinary web page."""
     try:
         url = httpx2.URL(text).copy_with(fragment=None)
-        ordinary = url.scheme in ("http", "https") and url.host and not url.userinfo and url.port in (None, 80, 443)
+        ordinary = url.scheme in ("http", "https") and not url.userinfo and url.port in (None, 80, 443)
+        ordinary = ordinary and bool(url.host and _HOST.fullmatch(url.raw_host))
     except (httpx2.InvalidURL, ValueError):
         ordinary = False
     if not ordinary or len(text) > MAX_URL_CHARACTERS:
