@@ -90,8 +90,7 @@ class Tool:
             raise ToolError(f"{problems}. The arguments are: {', '.join(known)}.") from None
         for extra in checked.model_extra or {}:
             # Ignoring `quarter` would pass off a year's figure as the answer to a question about a quarter.
-            stem = extra.lower().removesuffix("s")
-            if meant := [name for name in known if name not in arguments and stem in _stems(name)]:
+            if meant := [name for name in known if name not in arguments and _resemble(extra.lower(), name)]:
                 raise ToolError(f"There is no argument {extra}. Use {meant[0]}.")
         return await self._function(context, **{name: getattr(checked, name) for name in known})
 
@@ -106,8 +105,10 @@ def tool(
     return lambda function: Tool(function, kind, examples, available, resources)
 
 
-def _stems(name: str) -> set[str]:
-    return {word.removesuffix("s") for word in (name, *name.split("_"))}
+def _resemble(first: str, second: str) -> bool:
+    """Whether one name's words are all in the other, as with `forms` and `form`, or `end_date` and `end`."""
+    ones, others = ({word.removesuffix("s") for word in name.split("_")} for name in (first, second))
+    return ones <= others or others <= ones
 
 
 def _plain_schema(schema: dict[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import typer
 from typer.testing import CliRunner
 
 from agent_kit.errors import InputError
+from tieout import cli
 from tieout.commands.tool import MAX_LINE_BYTES, tool
 
 
@@ -31,6 +32,8 @@ def test_the_date_is_the_one_given():
     ("arguments", "message"),
     [
         (["nothing"], "Use one of"),
+        (["run_sql"], "set SEC_USER_AGENT"),
+        (["calculate", "--tool-profile", "some"], "no tool profile"),
         (["calculate", "--as-of", "soon"], "not a date"),
         (["calculate", "--snapshot", ""], "folder"),
     ],
@@ -38,3 +41,9 @@ def test_the_date_is_the_one_given():
 def test_bad_flags_are_named(arguments, message):
     with pytest.raises(InputError, match=message):
         run(arguments)
+
+
+def test_with_no_name_the_tools_are_listed():
+    listed = CliRunner().invoke(cli.app, ["tool", "--offline"], catch_exceptions=False).stdout
+    assert "calculate(expression)" in listed
+    assert "Not available: run_sql needs more than the starter figures" in listed

@@ -56,8 +56,8 @@ class SearchResults(BaseModel):
         "Which 8-Ks did Pfizer file in 2019?": {
             "company": "Pfizer",
             "form": "8-K",
-            "start_date": "2019-01-01",
-            "end_date": "2019-12-31",
+            "start": "2019-01-01",
+            "end": "2019-12-31",
         },
     },
 )
@@ -65,30 +65,28 @@ async def list_filings(
     context: Context,
     company: Annotated[str, _Company],
     form: _Forms = None,
-    start_date: _Since = None,
-    end_date: _Until = None,
+    start: _Since = None,
+    end: _Until = None,
     page: _Page = 1,
 ) -> FilingList:
     """List a company's SEC filings, newest first. Use it to learn when something was filed, or to find a filing to
     read. An 8-K with item 2.02 is an earnings release. An amendment is a form of its own, such as 10-K/A."""
-    last = _last_day(context, start_date, end_date)
+    last = _last_day(context, start, end)
     found, note = await resolve_company(context.sources, company)
-    notes, end = [note] if note else [], page * PAGE_SIZE
-    filings = await context.sources.sec.filings(found, last, _forms(form), start_date, end + 1)
-    if len(filings) <= end and (old_cik := PREDECESSORS.get(found.cik)):
-        older = await unless_absent(
-            context.sources.sec.filings(filer(old_cik), last, _forms(form), start_date, end + 1)
-        )
+    notes, count = [note] if note else [], page * PAGE_SIZE
+    filings = await context.sources.sec.filings(found, last, _forms(form), start, count + 1)
+    if len(filings) <= count and (old_cik := PREDECESSORS.get(found.cik)):
+        older = await unless_absent(context.sources.sec.filings(filer(old_cik), last, _forms(form), start, count + 1))
         if older is None:
             notes.append(f"Its earlier filings are under CIK {old_cik}, whose list is not available.")
         began = filings[-1].filed if filings else date.max
         filings += [filing for filing in older or [] if filing.filed < began]
     if not filings:
         raise ToolError(" ".join([*notes, f"No filing of {company!r} matches. Try another form, or wider dates."]))
-    if not (shown := filings[end - PAGE_SIZE : end]):
+    if not (shown := filings[count - PAGE_SIZE : count]):
         raise ToolError(f"Only {len(filings)} filings match. Ask for an earlier page.")
     return FilingList(
-        company=str(found), filings=shown, notes=notes, next_page=page + 1 if len(filings) > end else None
+        company=str(found), filings=shown, notes=notes, next_page=page + 1 if len(filings) > count else None
     )
 
 
@@ -107,26 +105,26 @@ async def search_edgar(
     query: Annotated[str, Field(max_length=300, description='Words that must all appear, or a "quoted phrase"')] = "",
     form: _Forms = None,
     company: Annotated[str | None, _Company] = None,
-    start_date: _Since = None,
-    end_date: _Until = None,
+    start: _Since = None,
+    end: _Until = None,
     page: _Page = 1,
 ) -> SearchResults:
     """Search the full text of all SEC filings and exhibits since 2001. Use it when you do not know which company or
     filing holds something. It gives documents to read, not their text."""
     if not (query or _forms(form) or company):
         raise ToolError("Give a query, a form or a company.")
-    last = _last_day(context, start_date, end_date)
+    last = _last_day(context, start, end)
     if last and last < FIRST_DAY:
         raise ToolError("Full-text search starts in 2001. For earlier filings, list the company's filings.")
-    days = (start_date or FIRST_DAY, last or context.today) if start_date or last else None
+    days = (start or FIRST_DAY, last or context.today) if start or last else None
     cik = (await resolve_company(context.sources, company)).company.cik if company else None
     ciks = [each for each in (cik, PREDECESSORS.get(cik or 0)) if each is not None]
-    reply, start = divmod((page - 1) * PAGE_SIZE, HITS_PER_REPLY)
+    reply, offset = divmod((page - 1) * PAGE_SIZE, HITS_PER_REPLY)
     url = search_url(query, _forms(form), ciks, days, reply * HITS_PER_REPLY)
     found = await context.sources.sec.parsed(url, parse_hits)
     if found and last and any(hit.filed > last for hit in found.hits):  # the service is undocumented
         raise ToolError("The search ignored the dates, so its results cannot be used. List the company's filings.")
-    if not found or not (hits := found.hits[start : start + PAGE_SIZE]):
+    if not found or not (hits := found.hits[offset : offset + PAGE_SIZE]):
         advice = "Ask for an earlier page." if page > 1 else "Try fewer or other words, or wider dates."
         raise ToolError(f"No {'more ' if page > 1 else ''}documents match. {advice}")
     next_page = page + 1 if found.total > page * PAGE_SIZE else None
@@ -137,7 +135,7 @@ def _last_day(context: Context, start: date | None, end: date | None) -> date | 
     if start and start > context.today:
         raise ToolError(f"Today is {context.today}, so nothing has been filed since {start}. Give an earlier date.")
     if start and end and start > end:
-        raise ToolError("start_date is after end_date. Swap them.")
+        raise ToolError("start is after end. Swap them.")
     return min(filter(None, (end, context.as_of)), default=None)
 
 

@@ -1,0 +1,75 @@
+import sys
+from datetime import date, timedelta
+
+import pytest
+from mcp import Client, StdioServerParameters
+from pydantic import BaseModel
+
+from agent_kit.http import http_client
+from agent_kit.paths import ROOT
+from tests.support.servers import running
+from tools.catalog import MAX_TEXT_CHARACTERS, TOOLS, call_tool, offered
+from tools.errors import ToolError
+from tools.host.alone import create_app
+from tools.profiles import PROFILES
+from tools.tool import Context, tool
+
+
+class Text(BaseModel):
+    text: str
+
+    def __str__(self):
+        return self.text
+
+
+@tool("data", {})
+async def repeat(context: Context, times: int) -> Text:
+    """Gives a result of any size."""
+    return Text(text="x" * times)
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_each_tool_has_a_description_and_valid_examples(name):
+    schema = TOOLS[name].input_schema
+    assert TOOLS[name].description and TOOLS[name].examples
+    assert all("type" in argument for argument in schema["properties"].values())
+    for arguments in TOOLS[name].examples.values():
+        assert set(schema["required"]) <= set(arguments) <= set(schema["properties"])
+
+
+def test_profiles_name_real_tools_and_choose_among_them(sec, starter):
+    for profile in PROFILES.values():
+        assert {*(profile.only or ()), *profile.without} <= set(TOOLS)
+    assert list(offered(Context(starter))) == ["get_financial_metric", "calculate", "find_company", "get_current_date"]
+    assert (
+        {"search_edgar", "search_filings"} <= set(offered(Context(sec, profile="vals"))) <= set(PROFILES["vals"].only)
+    )
+    assert not offered(Context(sec, profile="none"))
+
+
+async def test_no_result_is_large(sec, monkeypatch):
+    monkeypatch.setitem(TOOLS, "repeat", repeat)
+    long, huge = [await call_tool(Context(sec), "repeat", {"times": times}) for times in (100_000, 1_000_000)]
+    assert MAX_TEXT_CHARACTERS < len(long.text) < MAX_TEXT_CHARACTERS + 100
+    assert (huge.result, "Ask for less" in huge.text) == (None, True)
+
+
+def test_a_present_only_tool_refuses_only_an_earlier_date(starter):
+    for as_of in (None, date.today()):
+        Context(starter, as_of).require_present("option prices")
+    with pytest.raises(ToolError, match="cannot give option prices as of that day"):
+        Context(starter, date.today() - timedelta(days=1)).require_present("option prices")
+
+
+async def test_the_tools_alone_over_http_keep_their_date(starter):
+    with running(create_app(Context(starter, date(2020, 1, 2)), [])) as url:
+        async with Client(f"{url}/mcp") as client, http_client(url, timeout=10) as http:
+            assert (await client.call_tool("get_current_date")).structured_content == {"today": "2020-01-02"}
+            assert (await http.get(f"{url}/health")).json()["service"] == "tieout-tools"
+
+
+async def test_the_tools_alone_over_stdio(tmp_path):
+    command = ["-m", "tieout", "serve", "tools", "--stdio", "--snapshot", "starter", "--as-of", "2020-01-02"]
+    environment = {"TIEOUT_HOME": str(tmp_path), "TIEOUT_SECRETS_FILE": str(tmp_path / "none")}
+    async with Client(StdioServerParameters(command=sys.executable, args=command, env=environment, cwd=ROOT)) as client:
+        assert (await client.call_tool("get_current_date")).structured_content == {"today": "2020-01-02"}
