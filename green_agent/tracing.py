@@ -73,7 +73,8 @@ def _lines(value: Any, citation: Citation, label: str) -> Iterator[tuple[Citatio
     if isinstance(value, dict):
         citation = _cited(value) or _cited(value.get("source")) or _cited(value.get("filing")) or citation
         if isinstance(rows := value.get("rows"), list) and isinstance(columns := value.get("columns"), list):
-            named = [dict(zip(map(str, columns), row, strict=False)) if isinstance(row, list) else row for row in rows]
+            names = [str(column.get("name") if isinstance(column, dict) else column) for column in columns]
+            named = [dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in rows]
             value = value | {"rows": named}
         for name, field in value.items():
             if name not in _NOT_FIGURES:

@@ -30,7 +30,7 @@ _OPERATORS: dict[type[ast.operator], Callable[[float, float], float]] = {
 _LITERAL = r"(?:(?:date\s++)?'[^']*+'|-?[\d.]++(?:e[+-]?\d++)?)"
 _SQL_NOISE = re.compile(
     rf"""
-    (?:(?<!:)=|[<>]|\b(?:i?like|limit|offset|interval|by)\b)\s*+{_LITERAL}      # these choose rows, and make no value
+    (?:(?<![-:<>=])(?:[<>]=?|<>|==?)|\b(?:i?like|limit|offset|interval|by)\b)\s*+{_LITERAL}  # these only choose rows
   | \bbetween\s++{_LITERAL}\s++and\s++{_LITERAL} | \bin\s*+\((?:\s*+{_LITERAL}\s*+,?)++\)
   | \d++\s++(?:preceding|following) | ,\s*+\d\s*+\) | '(?:\d{{4}}-\d\d-\d\d|[^'\d]*+)' | "[^"]*+"
   | (?P<text>'[^']*+') | \d++ | --[^\n]*+ | /\*.*?(?:\*/|\Z)

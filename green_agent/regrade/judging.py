@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from agent_kit.errors import ServiceError, TieoutError
-from green_agent.assessment.attempt import SOURCE_STEP
+from green_agent.assessment.attempt import source_verdict
 from green_agent.judge import Judge
 from green_agent.runs.attempts import Attempt
 from green_agent.runs.events import Event, Judged, Outcome
@@ -37,14 +37,13 @@ async def regrade(run: RunFolder, attempts: Sequence[Attempt], judge: Judge, emi
     async def work(queue: Iterator[Attempt]) -> None:
         while len(outages) < MAX_OUTAGES and (attempt := next(queue, None)):
             assert attempt.answered
-            verdict = await judge.grade(run.tasks[attempt.key.task], attempt.answered.answer)
-            fields = dict(verdict) | {"judge": name}
+            task = run.tasks[attempt.key.task]
+            verdict = await judge.grade(task, attempt.answered.answer)
             if verdict.verdict == "unscored":
                 outages.append(verdict.reason)
-                continue
-            if verdict.verdict != "correct" and attempt.judged and attempt.judged.step == SOURCE_STEP:
-                fields = {"verdict": "unscored", "reason": attempt.reason, "step": SOURCE_STEP, "judge": name}
-            record(attempt, fields, emit, changes)
+            else:
+                excuse = None if verdict.verdict == "correct" else source_verdict(attempt, task)
+                record(attempt, {**(excuse or dict(verdict)), "judge": name}, emit, changes)
 
     answered = [attempt for attempt in attempts if has_answer(attempt)]
     queue = iter(answered)

@@ -1,7 +1,7 @@
 """The statistics of a paired difference between two agents."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
@@ -9,8 +9,8 @@ from typing import NamedTuple
 from green_agent.stats.intervals import Z, effective_clusters, student
 
 _POWER = 0.841621  # 80%
-_GRAIN = 10**9
-_MAX_EXACT_STEPS = 500_000
+_GRAIN = math.lcm(*range(1, 23))  # shares of a few epochs become whole numbers
+_MAX_EXACT_STEPS = 200_000
 
 
 class Difference(NamedTuple):
@@ -53,12 +53,18 @@ def _sign_flip_test(totals: Sequence[float]) -> float:
     sizes = [size for total in totals if (size := round(abs(total) * _GRAIN))]
     observed, slack = abs(sum(totals)) * _GRAIN, len(sizes) + 1
     chances, steps = {0: 1.0}, 0
-    for size in sizes:
-        if (steps := steps + len(chances)) > _MAX_EXACT_STEPS:
+    for size, count in Counter(sizes).items():
+        if (steps := steps + len(chances) * (count + 1)) > _MAX_EXACT_STEPS:
             return 2 * NormalDist(0, math.hypot(*sizes)).cdf(-observed)
         following: dict[int, float] = defaultdict(float)
-        for total, chance in chances.items():
-            following[total + size] += chance / 2
-            following[total - size] += chance / 2
+        for heads in range(count + 1):
+            shift, odds = size * (2 * heads - count), _coin_chance(heads, count)
+            for total, chance in chances.items():
+                following[total + shift] += chance * odds
         chances = following
-    return min(1, sum(chance for total, chance in chances.items() if abs(total) >= observed - slack))
+    return min(1, round(sum(chance for total, chance in chances.items() if abs(total) >= observed - slack), 12))
+
+
+def _coin_chance(heads: int, tosses: int) -> float:
+    ways = math.lgamma(tosses + 1) - math.lgamma(heads + 1) - math.lgamma(tosses - heads + 1)
+    return math.exp(ways - tosses * math.log(2))

@@ -1,0 +1,49 @@
+"""The time and memory that it takes to derive a large run's files from its log."""
+
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from green_agent.report.outputs import write_outputs
+from green_agent.runs.events import Answered, Judged, Started, ToolCalled
+from green_agent.runs.folder import RunFolder, describe_suite
+from green_agent.runs.log import LogWriter
+from green_agent.runs.manifest import Manifest, ParticipantRecord, RunConfig
+from green_agent.stats.compare import compare, sides_of
+from green_agent.suites.task import Task
+
+
+def write_run(path: Path, attempts: int) -> RunFolder:
+    """Two agents, each with one tool call and one figure in every attempt."""
+    tasks = [Task(id=str(n), question=f"Revenue of firm {n}?", company=str(n % 500)) for n in range(attempts // 2)]
+    agents = [ParticipantRecord(name=name, url="http://127.0.0.1:1") for name in "ab"]
+    manifest = Manifest(suite=describe_suite("large", tasks), config=RunConfig(), participants=agents)
+    run = RunFolder.create(path, manifest, tasks)
+    with LogWriter(path) as log:
+        for number in range(attempts):
+            key = {"participant": "ab"[number % 2], "task": str(number // 2), "epoch": 1, "try": 1}
+            text = f"Revenue in fiscal 2024 was ${number + 1000:,} million."
+            result = {"value": (number + 1000) * 10**6, "source": {"accession": "0000320193-24-000123"}}
+            fields = key | {"tool": "get_financial_metric", "arguments": {"fiscal_year": 2024}, "result": result}
+            fields |= {"text": text, "answer": text, "seconds": 1, "reason": text, "step": "figure"}
+            for kind in (Started, ToolCalled, Answered, Judged):
+                log.append(kind.model_validate(fields | {"verdict": "correct" if number % 3 else "incorrect"}))
+    return run
+
+
+def main(attempts: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        run = write_run(Path(folder), attempts)
+        began = time.process_time()
+        write_outputs(run)
+        written = time.process_time()
+        compare(sides_of(run))
+        compared = time.process_time()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"{attempts:,} attempts: report {written - began:.1f} s, compare {compared - written:.1f} s, {peak:.0f} MiB")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)
