@@ -9,6 +9,7 @@ from tools.errors import SnapshotMissError, ToolError
 from tools.filings.locate import reports_in_facts
 from tools.sec.companies import Company
 from tools.sec.submissions import Filing
+from tools.sec.succession import PREDECESSORS, filer, unless_absent
 from tools.tool import Context
 
 ANNUAL, QUARTERLY, CURRENT, PROXY = ("10-K", "20-F", "40-F"), ("10-Q",), ("8-K", "6-K"), ("DEF 14A",)
@@ -96,6 +97,16 @@ async def _queue(
 
 
 async def _filings(
+    context: Context, company: Company, forms: tuple[str, ...], period: _Period | None, limit: int
+) -> list[Filing]:
+    listed = await _own_filings(context, company, forms, period, limit)
+    if len(listed) < limit and (old_cik := PREDECESSORS.get(company.cik)):
+        older = await unless_absent(_own_filings(context, filer(old_cik), forms, period, limit)) or []
+        listed += [filing for filing in older if not listed or filing.filed < listed[-1].filed]
+    return listed[:limit]
+
+
+async def _own_filings(
     context: Context, company: Company, forms: tuple[str, ...], period: _Period | None, limit: int
 ) -> list[Filing]:
     since = period.first_filed if period else date.min

@@ -5,10 +5,11 @@ import re
 from datetime import date
 from typing import NamedTuple
 
-from tools.errors import SnapshotMissError, SourceDownError, ToolError
+from tools.errors import SnapshotMissError, ToolError
 from tools.filings.contents import Attachment, Contents, parse_index_page, parse_submission
 from tools.sec.companies import Company
 from tools.sec.submissions import Filing, document_url
+from tools.sec.succession import PREDECESSORS, filer, unless_absent
 from tools.sources import Sources
 from tools.tool import Context
 
@@ -55,6 +56,8 @@ async def locate(context: Context, address: Address) -> Filing | None:
         return filing
     if context.as_of is None and address.name:
         return None
+    if old_cik := PREDECESSORS.get(address.cik):
+        return await locate(context, address._replace(cik=old_cik))
     when = f" on or before {context.as_of}" if context.as_of else ""
     miss = " Offline, that may be a snapshot miss." if context.sources.offline else ""
     raise ToolError(
@@ -93,12 +96,8 @@ async def main_url(sources: Sources, filing: Filing) -> str:
 
 async def reports_in_facts(context: Context, company: Company) -> list[tuple[Filing, int | None]]:
     """The reports that the company's figures cite, newest first, each with its fiscal year. They name no document."""
-    try:
-        facts = (await context.sources.sec.company_facts(company)).facts
-    except SourceDownError:
-        raise
-    except ToolError:
-        return []
+    reported = await unless_absent(context.sources.sec.company_facts(company))
+    facts = reported.facts if reported else []
     visible = (fact for fact in facts if fact.start and fact.end <= fact.filed <= (context.as_of or date.max))
     latest = {fact.accession: fact for fact in sorted(visible, key=lambda fact: fact.end)}
     return [
@@ -113,15 +112,10 @@ async def _described(sources: Sources, address: Address) -> Filing | None:
 
 
 async def _listed(context: Context, address: Address) -> Filing | None:
-    company = Company(name=f"CIK {address.cik}", cik=address.cik)
+    company = filer(address.cik)
     year = 1990 + (int(address.accession[11:13]) + 10) % 100
     until = min(context.as_of or date.max, date(year + 1, 3, 1))
-    try:
-        listed = await context.sources.sec.filings(company, until, since=date(year - 1, 12, 1))
-    except SourceDownError:
-        raise
-    except ToolError:
-        listed = []
+    listed = await unless_absent(context.sources.sec.filings(company, until, since=date(year - 1, 12, 1))) or []
     if found := next((filing for filing in listed if filing.accession == address.accession), None):
         return found
     cited = await reports_in_facts(context, company)

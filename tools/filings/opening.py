@@ -11,11 +11,14 @@ from tools.filings.document import Document
 from tools.filings.library import Library
 from tools.filings.locate import Address, documents, locate, main_url
 from tools.filings.results import Source
+from tools.sec.companies import Company
+from tools.sec.resolver import resolve_company
 from tools.sec.submissions import Filing, document_url
 from tools.tool import Context
 
 MAX_SEARCHED_EXHIBITS = 4
 MAX_NAMED_MISSES = 3
+_LIST = "the list of its filings, or a part of it"
 _SEARCHED_EXHIBIT = re.compile(r"EX-(?:99|13)\b")  # releases, and annual reports that a 10-K includes by reference
 
 
@@ -28,14 +31,20 @@ class Opener:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._missing: list[str] = []
+        self._remarks: list[str] = []
 
     @property
     def notes(self) -> list[str]:
         if not self._missing:
-            return []
+            return self._remarks
         others = len(self._missing) - MAX_NAMED_MISSES
         named = "; ".join(self._missing[:MAX_NAMED_MISSES]) + (f"; and {others} more" if others > 0 else "")
-        return [f"Snapshot miss, so left out: {named}."]
+        return [*self._remarks, f"Snapshot miss, so left out: {named}."]
+
+    async def company(self, query: str) -> Company:
+        company, note = await resolve_company(self._context.sources, query)
+        self._remarks += [note] if note else []
+        return company
 
     async def addressed(self, address: Address) -> tuple[Filing | None, Opened]:
         if filing := await locate(self._context, address):
@@ -50,14 +59,9 @@ class Opener:
         waiting = deque(queues)
         while waiting and len(found) < count:
             queue = waiting.popleft()
-            async for filing in queue:
-                try:
-                    found.append((filing, await self._document(filing, None)))
-                except SnapshotMissError:
-                    self._missing.append(f"{filing.form} filed {filing.filed}")
-                else:
-                    waiting.append(queue)
-                    break
+            if readable := await self._next(queue):
+                found.append(readable)
+                waiting.append(queue)
         return found
 
     async def exhibits(self, filing: Filing | None) -> list[Attachment]:
@@ -88,6 +92,18 @@ class Opener:
             except SnapshotMissError:
                 self._missing.append(f"{each.type} of the {filing.form} filed {filing.filed}")
         return opened
+
+    async def _next(self, queue: AsyncIterator[Filing]) -> tuple[Filing, Opened] | None:
+        try:
+            async for filing in queue:
+                try:
+                    return filing, await self._document(filing, None)
+                except SnapshotMissError:
+                    self._missing.append(f"{filing.form} filed {filing.filed}")
+        except SnapshotMissError:
+            if _LIST not in self._missing:
+                self._missing.append(_LIST)
+        return None
 
     async def _document(self, filing: Filing, name: str | None) -> Opened:
         sources = self._context.sources

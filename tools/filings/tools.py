@@ -120,7 +120,7 @@ async def _open(
 ) -> list[tuple[Filing | None, Opened]]:
     company = None
     if which.company and "/" not in (which.address or ""):  # a URL names its own company
-        company = (await context.sources.sec.directory()).resolve(which.company)
+        company = await opener.company(which.company)
     if which.address:
         return [await opener.addressed(parse_address(which.address, company))]
     if company is None:
