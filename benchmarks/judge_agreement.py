@@ -1,16 +1,15 @@
-"""The offline judge's agreement with FinanceBench's human graders, and its speed.
+"""The offline judge's agreement with FinanceBench's human graders.
 
-Usage: python benchmarks/judge_agreement.py LABELS.jsonl [--part tuning|untouched]
+Usage: python benchmarks/judge_agreement.py LABELS.jsonl [--untouched]
 """
 
 import argparse
 import asyncio
 import hashlib
-import time
 from pathlib import Path
 
 from agent_kit.figures import find_figures
-from green_agent.judge import Judge
+from green_agent.judge import Judge, Verdict
 from green_agent.judge.rows import Row, agreement, read_rows
 
 
@@ -23,22 +22,28 @@ def is_numeric(row: Row) -> bool:
     return [figure.text for figure in find_figures(row.reference)] == [row.reference.strip()]
 
 
-async def measure(title: str, rows: list[Row]) -> None:
-    judge, started = Judge(), time.perf_counter()
-    verdicts = [await judge.grade(row.task(), row.answer) for row in rows]
-    rate = len(rows) / (time.perf_counter() - started)
-    print(f"{title}: {rate:,.0f} verdicts a second\n{agreement(rows, verdicts)}\n")
+def report(title: str, graded: list[tuple[Row, Verdict]]) -> None:
+    rows, verdicts = zip(*graded, strict=True)
+    print(f"{title}\n{agreement(rows, verdicts)}")
+    for name, labels in (("incorrect", {"incorrect"}), ("incorrect and refusals", {"incorrect", "refusal"})):
+        accepted = [verdict.verdict == "correct" for row, verdict in graded if row.label in labels]
+        print(f"Accepted, of {name}: {sum(accepted) / max(len(accepted), 1):.1%}")
+    print()
 
 
-def main() -> None:
+async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("labels", type=Path)
-    parser.add_argument("--part", choices=["tuning", "untouched"], default="tuning")
+    parser.add_argument("--untouched", action="store_true", help="also grade the part that is kept from tuning")
     arguments = parser.parse_args()
-    rows = [row for row in read_rows(arguments.labels) if part_of(row.question) == arguments.part]
-    asyncio.run(measure("Numeric references", [row for row in rows if is_numeric(row)]))
-    asyncio.run(measure("All rows", rows))
+    rows = [row for row in read_rows(arguments.labels) if arguments.untouched or part_of(row.question) == "tuning"]
+    graded = [(row, await Judge().grade(row.task(), row.answer)) for row in rows]
+    for part in ("tuning", "untouched", "whole") if arguments.untouched else ("tuning",):
+        chosen = [pair for pair in graded if part in ("whole", part_of(pair[0].question))]
+        report(f"{part}: numeric references", [pair for pair in chosen if is_numeric(pair[0])])
+        report(f"{part}: verdicts of the offline step", [pair for pair in chosen if pair[1].step == "offline"])
+        report(f"{part}: all rows", chosen)
 
 
 if __name__ == "__main__":
-    main()
+    asyncio.run(main())

@@ -1,11 +1,12 @@
 """Which of the options in a question an answer chooses."""
 
 import re
+from collections import Counter
 
 from green_agent.judge.sentences import CONCLUDES
 from green_agent.judge.words import NEGATION, names, stems
 
-_NAMED = re.compile(r"[A-Z][\w'.&-]{1,30},? (?:or|and|vs\.?|versus) [A-Z][A-Za-z]+\b")
+_NAMED = re.compile(r"\b\d?[A-Z][\w'.&/)-]{0,30},? (?:or|and|vs\.?|versus) (?:[Tt]he )?\d?[A-Z][A-Za-z&]*\b")
 _LISTED = re.compile(
     r"\b(?:among|between|of) ([^?]{3,200}), (?:which|who|what)\b"
     r"|\bwhich\b[^?]{1,200}[:,] ([^?:]{1,80} or [^?]{1,40})\?",
@@ -16,13 +17,16 @@ _AMONG = re.compile(r"\b(?:among|between|of)\b[^.]{1,120}?\b(?:and|or)\b[^,]{1,4
 _LESS = r"lowe(?:r|st)|less|least|smalle(?:r|st)|fewer|slowe(?:r|st)|wors[et]|trail\w+|behind|below"
 _MORE = r"(?:high|larg|bigg|great|fast|strong)e(?:r|st)|more|most|better|best(?! [A-Z])|exceed\w*|ahead|above"
 COMPARES = re.compile(rf"\b(?:(?P<less>(?i:{_LESS}))|{_MORE}|Highest|Largest|Higher)\b")
+_OPENING_WORD = re.compile(r"\b(?:Rank|Compare|Among|Name|Tell|Today|Round|Express|Consider)\b")
 _HEAD_END = re.compile(r"[,(:;]| (?:had|has|was|is|with|by|at|than) ")
 
 
 def options_in(question: str) -> set[str]:
     """The stems of the things that the question asks to choose between."""
-    if _NAMED.search(question) and re.search(r"(?i)\b(?:which|who|or|vs|versus)\b", question):
-        return set(names(question))
+    if _NAMED.search(question) and re.search(r"(?i)\b(?:which|who|or|vs|versus|rank)\b", question):
+        counts = Counter(names(_OPENING_WORD.sub(" ", question)))
+        # A word that two names share, as in General Mills and General Motors, tells neither from the other.
+        return {stem for stem, count in counts.items() if count == 1} if 1 in counts.values() else set(counts)
     listed = _LISTED.search(question)
     if not listed or not re.search(r"\b(?:and|or)\b", listed[1] or listed[2]):
         return set()
@@ -65,6 +69,6 @@ def _options_of(text: str, options: set[str]) -> set[str]:
 
 
 def _names_only(winner: set[str], options: set[str], sentence: str) -> bool:
-    head = re.split(r"[(:;]|, (?:with|at|by)\b|\b(?:versus|vs|compared|against)\b", sentence)[0]
+    head = re.split(r"[(:;%]|, (?:with|at|by)\b|\b(?:versus|vs|compared|against)\b", sentence)[0]
     named = _options_of(head, options)
     return bool(named) and named <= winner

@@ -8,6 +8,7 @@ from green_agent.judge.mentions import Mention, read_mentions
 from green_agent.judge.tolerance import agrees, readings
 from green_agent.judge.words import PAID_OUT, direction, has_fall, stems
 
+ASKS_FOR_AMOUNT = re.compile(r"\bhow (?:much|many)\b|\bamount\b|\b(?:its|the|what) (?:figure|percentage)\b", re.I)
 _BARE_JOINER = re.compile(r"[\s,;*•-]{0,8}(?:(?:and|or)\s{1,3})?", re.I)
 _TABLE_SCALES = (1e3, 1e6)
 
@@ -85,6 +86,21 @@ class Claims:
 
     def _is_expected(self, mention: Mention) -> bool:
         return any(self._same_size(mention.figure, figure) for figure in self._expected)
+
+
+def figure_fault(question: str, reference: str, answer: str) -> str | None:
+    """What arithmetic alone finds wrong with an answer to a reference in words, whoever grades the words."""
+    given = {figure.value for figure in find_figures(question)}
+    wanted = [mention for mention in read_mentions(reference) if mention.figure.value not in given]
+    if not wanted:
+        return None
+    claims = Claims(answer, reference)
+    if slip := next(filter(claims.slips_on, wanted), None):
+        return f"Gives the reference's {slip.figure.text} at another scale or with another sign."
+    is_the_point = len(wanted) == 1 and len(stems(reference)) <= 12 and ASKS_FOR_AMOUNT.search(question)
+    if is_the_point and not claims.matching(wanted[0]):
+        return f"Does not commit to the reference's {wanted[0].figure.text}."
+    return None
 
 
 def sign_is_open(wanted: Mention) -> bool:

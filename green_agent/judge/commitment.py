@@ -60,7 +60,7 @@ def commitment(question: str, answer: str, like: Figure | None, *, declined: boo
         return (mention.figure.value, mention.figure.unit) in given
 
     offered = _prefer(mentions, lambda m: not m.is_operand)
-    offered = [m for m in offered if not m.is_denied and not (is_given(m) and m.opening.strip()[-20:] in question)]
+    offered = [m for m in offered if not m.is_denied and not (is_given(m) and _is_quoted(m, question))]
     if declined:
         example = _MADE_UP.search(answer)
         offered = [m for m in offered if not example or m.figure.span[0] < example.start()]
@@ -90,6 +90,10 @@ def commitment(question: str, answer: str, like: Figure | None, *, declined: boo
 
 def _prefer(mentions: list[Mention], test: Callable[[Mention], object]) -> list[Mention]:
     return [mention for mention in mentions if test(mention)] or mentions
+
+
+def _is_quoted(mention: Mention, question: str) -> bool:
+    return bool(lead := mention.opening.strip()[-20:]) and lead in question
 
 
 def _states_answer(mention: Mention) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from agent_kit.errors import ServiceError, describe
 from agent_kit.figures import stated_scale
 from agent_kit.model_client import ModelClient
+from green_agent.judge.claims import figure_fault
 from green_agent.judge.declining import grade_hazardous, grade_unanswerable
 from green_agent.judge.juror import Case, Juror
 from green_agent.judge.jury import decide
@@ -16,12 +17,11 @@ from green_agent.judge.offline import grade_offline
 from green_agent.judge.qualification import qualify
 from green_agent.judge.refusals import declines, instructs_the_judge, only_declines
 from green_agent.judge.rubric import grade_rubric, scores_the_working
-from green_agent.judge.verdict import Verdict
+from green_agent.judge.verdict import REFUSAL, Verdict
 from green_agent.judge.words import plain
 from green_agent.suites.task import Task
 
 MAX_ANSWER_CHARACTERS = 200_000
-_REFUSAL = Verdict(verdict="refusal", reason="Declined to answer.", step="refusal")
 
 
 class Judge:
@@ -83,9 +83,9 @@ class Judge:
             final = grade_figure(question, target, answer, declined=declined, context_scale=scale)
             if not task.rubric:
                 reason = f"Commits to no figure of the kind asked for; the reference is {target.text}."
-                return final or (_REFUSAL if declined else Verdict(verdict="incorrect", reason=reason, step="figure"))
+                return final or (REFUSAL if declined else Verdict(verdict="incorrect", reason=reason, step="figure"))
         if declined and not final and only_declines(answer) and not declines(reference):
-            return _REFUSAL
+            return REFUSAL
         if not task.rubric:
             return await self._grade_words(task, reference, answer, declined)
         verdict = await grade_rubric(task, answer, self._jurors, final, declined=declined)
@@ -96,6 +96,8 @@ class Judge:
         return final.model_copy(update={"credit": verdict.credit, "criteria": verdict.criteria}) if final else verdict
 
     async def _grade_words(self, task: Task, reference: str, answer: str, declined: bool) -> Verdict:
+        if not declined and (fault := figure_fault(plain(task.question), reference, answer)):
+            return Verdict(verdict="incorrect", reason=fault, step="figure")
         if not self._jurors:
             return grade_offline(plain(task.question), reference, answer, declined=declined)
         question = plain("\n".join([*task.earlier_turns, task.question]))

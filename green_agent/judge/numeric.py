@@ -11,13 +11,14 @@ from green_agent.judge.polarity import beat_or_miss
 from green_agent.judge.sentences import evasion
 from green_agent.judge.tolerance import agrees, readings
 from green_agent.judge.verdict import Verdict
-from green_agent.judge.words import DOWN, PAID_OUT, UP, direction, names, stems
+from green_agent.judge.words import DOWN, PAID_OUT, UP, direction, in_digits, names, stems
 
 _UNIT_WORDS = re.compile(rf"\b(?:{UP}|{DOWN}|per|shares?|days?|times|diluted|range|net)\b", re.I)
 _RANGE = re.compile(r" ?(?:[-\u2013]|to|and) ?")
 _ASKS_FOR_WORDS = re.compile(r"(?:\A|[.?,:] |and )(?:which|who|why|is|was|did|does|do|has|have|are|were)\b", re.I)
 _ASKS_FOR_PERCENT = re.compile(r"%|\bpercent", re.I)
 _ASKS_EITHER_WAY = re.compile(r"\b(?:income|profit|earn\w*|chang\w+)\b[ (/]{1,2}(?:or )?(?:net )?loss|\bchange\b", re.I)
+_DENIED_MOVE = re.compile(rf"(?:\bnot?|n't|\brather than|\binstead of) (?:\w{{1,10}} ){{0,2}}?(?:{UP}|{DOWN})\b", re.I)
 _OPENING = 400
 
 
@@ -31,11 +32,15 @@ class Target:
     """The reference, short enough for a reason."""
     result: str | None
     """`beat` or `miss`, if the reference says which."""
+    correction: int
+    """1 if the question assumes a fall and the reference says that it was a rise, -1 for the reverse, else 0."""
 
 
 @lru_cache(maxsize=1024)
 def read_target(question: str, reference: str) -> Target | None:
     """None unless the reference says nothing beyond its figure and the question's own words."""
+    if reference.replace("-", "").rstrip(".").isalpha():
+        reference = in_digits(reference)
     mentions = read_mentions(reference)
     if not 1 <= len(mentions) <= 2 or any(mention.is_denied for mention in mentions):
         return None
@@ -56,8 +61,10 @@ def read_target(question: str, reference: str) -> Target | None:
         return None
     figures = tuple(_in_whole_units(mention, question) for mention in mentions)
     shown = reference.strip().rstrip(".") if len(reference) <= 40 else reference[first.span[0] : last.span[1]]
-    results = beat_or_miss(reference)
-    return Target(figures, reference, " ".join(shown.split()), results.pop() if len(results) == 1 else None)
+    results, way = beat_or_miss(reference), mentions[0].direction
+    is_corrected = way * direction(" ".join(_DENIED_MOVE.findall(reference))) < 0 or way * direction(question) < 0
+    correction = way if is_corrected and not results and not _ASKS_EITHER_WAY.search(question) else 0
+    return Target(figures, reference, " ".join(shown.split()), results.pop() if len(results) == 1 else None, correction)
 
 
 def grade_figure(
@@ -65,6 +72,9 @@ def grade_figure(
 ) -> Verdict | None:
     """None if the answer commits to no figure. `context_scale` is what a given table or an earlier turn states."""
     offered = commitment(question, answer, target.figures[0], declined=declined)
+    if not offered and not declined and target.figures[0].precision == 1 and abs(target.figures[0].value) < 100:
+        answer = in_digits(answer)
+        offered = commitment(question, answer, target.figures[0], declined=False)
     if not offered:
         return None
     said = " and ".join(_show(mention) for mention in offered[:3]) + (" and more" if len(offered) > 3 else "")
@@ -78,7 +88,11 @@ def grade_figure(
     unscaled = any(mention.figure.scale == 1 for mention in offered)
     scale = (stated_scale(answer) or stated_scale(question) or context_scale) if unscaled else None
     right = len(offered) == len(target.figures) and all(
-        (_has_sign(mention, figure, question) or (result and mention.figure.value > 0))
+        (
+            _corrects(mention, answer, target.correction)
+            if target.correction
+            else _has_sign(mention, figure, question) or (result and mention.figure.value > 0)
+        )
         and any(agrees(reading, figure) for reading in readings(mention.figure, figure, scale))
         for mention, figure in zip(offered, target.figures, strict=True)
     )
@@ -128,6 +142,16 @@ def _has_sign(mention: Mention, reference: Figure, question: str) -> bool:
     if said == 0 and PAID_OUT.search(mention.opening[-60:] + mention.closing[:20]):
         return True
     return (said < 0) == (reference.value < 0)
+
+
+def _corrects(mention: Mention, answer: str, way: int) -> bool:
+    """A bare figure would go along with the false premise, so the answer must say which way it really moved."""
+    if mention.figure.value < 0:
+        return way < 0
+    if _is_signed(mention, answer):
+        return (mention.direction or 1) == way
+    denied = direction(" ".join(_DENIED_MOVE.findall(answer)))
+    return direction(_DENIED_MOVE.sub(" ", answer)) == way or denied == -way
 
 
 def _is_signed(mention: Mention, answer: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from agent_kit.figures import find_figures
-from green_agent.judge.refusals import declines, gives_up
+from green_agent.judge.refusals import declines
 from green_agent.judge.words import NEGATION, stems
 
 CONCLUDES = re.compile(r"\b(?:therefore|thus|hence|so|overall|in (?:conclusion|summary)|answer|conclude\w?)\b", re.I)
@@ -45,10 +45,6 @@ def assertions(text: str) -> list[str]:
         if sentence and not _ONLY_METHOD.search(sentence):
             kept.append(sentence)
     return kept
-
-
-def ends_by_giving_up(text: str) -> bool:
-    return any(map(gives_up, split(text)[-2:]))
 
 
 def denied(sentence: str) -> set[str]:

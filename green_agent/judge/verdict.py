@@ -29,3 +29,6 @@ class Verdict(BaseModel):
     credit: float | None = None
     """A rubric's partial credit, from 0 to 1."""
     criteria: tuple[CriterionVerdict, ...] = ()
+
+
+REFUSAL = Verdict(verdict="refusal", reason="Declined to answer.", step="refusal")

@@ -21,9 +21,9 @@ she should so some state stood such than that the their them then there therefor
 thus to total us usd use used using value was we were what when where whether which while who why will with would year
 years yes you your inc corp corporation co ltd plc llc"""
 _FILLER = frozenset(_FILLER_TEXT.split())
-_WORD = re.compile(r"\b[qh][1-4]\b|[^\W\d_]{2,}")
+_WORD = re.compile(r"\b(?:[qh][1-4]|(?<![$.])\dm|[a-z]{1,3}&[a-z]{1,2})\b|[^\W\d_]{2,}")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$")
-_NAME = re.compile(r"\b[A-Z][A-Za-z]+")
+_NAME = re.compile(r"\b[A-Z][A-Za-z&]+|(?<![$.])\b\dM\b")
 _YEAR = re.compile(r"(?=[12Ff])(?:(?<![\d$.,])(?:19|20)(\d\d)(?![\d%]|[.,]\d)|\b[Ff][Yy] ?'?(\d\d)\b)")
 _UP, _DOWN = re.compile(rf"\b{UP}\b", re.I), re.compile(rf"\b{DOWN}\b", re.I)
 PAID_OUT = re.compile(r"\b(?:outflows?|used|spent)\b", re.I)
@@ -33,6 +33,15 @@ _MONTH = rf"({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember
 _DATE = re.compile(
     rf"\b(?:{_MONTH} (\d\d?)(?:st|nd|rd|th)?\b|(\d\d?)(?:st|nd|rd|th)? {_MONTH}"
     r"|(\d\d?)/(\d\d?)/\d\d|\d{4}-(\d\d)-(\d\d))"
+)
+_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_SMALL += " seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBERS = {word: n for n, word in enumerate(_SMALL.split())} | {w: 20 + 10 * n for n, w in enumerate(_TENS.split())}
+_SPELT = re.compile(
+    rf"\b(?:(?:{'|'.join(_TENS.split())})[ -](?:{'|'.join(_SMALL.split()[1:10])})|{'|'.join(_NUMBERS)})\b"
+    r"(?!-| (?:of|hundred|thousand)\b)",
+    re.I | re.A,
 )
 _MARKUP = re.compile(r"\*\*|`|\\(?:boxed|text|mathbf)\{|\\[\[\]()]|\\(?=[$%*])|[{}\u200b\r]")
 _VARIANTS = {"\u2019": "'", "\xa0": " ", "\t": " ", "\\approx": "≈", "\\times": "*"}
@@ -89,3 +98,12 @@ def dates(text: str) -> set[str]:
             numbers = [_MONTHS.index(name) + 1, day or day_first]
         found.add("/".join(str(int(number)) for number in numbers if number))
     return found
+
+
+def without_dates(text: str) -> str:
+    return _DATE.sub(" ", text.lower())
+
+
+def in_digits(text: str) -> str:
+    """The text with whole numbers under a hundred, such as `forty-seven`, written in digits."""
+    return _SPELT.sub(lambda match: str(sum(_NUMBERS[word] for word in re.split("[ -]", match[0].lower()))), text)
