@@ -32,7 +32,7 @@ def yahoo_client(sources: "Sources") -> YahooClient:
     return YahooClient()
 
 
-async def ask_yahoo(sources: "Sources", read: Callable[["Yahoo"], T], missing: str) -> T:
+async def ask_yahoo(sources: "Sources", read: Callable[["Yahoo"], T | None], missing: str) -> T:
     """What `read` gets from yfinance. If that is nothing, a NoDataError says `missing`."""
     yahoo = Yahoo()
     for _ in range(MAX_REQUESTS + 1):

@@ -39,7 +39,7 @@ class YahooClient:
             status, body = await asyncio.to_thread(_exchange, self._connect(), request)
             if status == 429:
                 self._blocked_until = time.monotonic() + BLOCK_SECONDS
-        if status == 200 and _is_json(body):
+        if status == 200 and _is_data(body):
             return body
         if status == 404:
             return None
@@ -74,9 +74,10 @@ def _exchange(connection: Any, request: Request) -> tuple[int, bytes]:
     return response.status_code, response.content
 
 
-def _is_json(body: bytes) -> bool:
-    """Yahoo's maintenance and consent pages come with HTTP 200."""
+def _is_data(body: bytes) -> bool:
+    """Yahoo's maintenance and consent pages come with HTTP 200, and so may its internal errors."""
     try:
-        return isinstance(json.loads(body), dict)
-    except ValueError:
+        errors = [part.get("error") for part in json.loads(body).values() if isinstance(part, dict)]
+    except (ValueError, AttributeError):
         return False
+    return not any(isinstance(error, dict) and "internal" in str(error.get("code")).lower() for error in errors)

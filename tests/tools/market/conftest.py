@@ -43,9 +43,9 @@ def call(record):
 
 @pytest.fixture(scope="session")
 def closes(shared_data):
-    def read(symbol, since="2017"):
+    def read(symbol, since, before="9999"):
         with gzip.open(shared_data / "prices" / "adj_close" / f"{symbol}.csv.gz", "rt") as file:
-            rows = [row for row in csv.DictReader(file) if row["date"] >= since]
+            rows = [row for row in csv.DictReader(file) if since <= row["date"] < before]
         return [Bar(date=row["date"], adjusted_close=row["close"]) for row in rows]
 
     return read

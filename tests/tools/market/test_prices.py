@@ -196,7 +196,7 @@ async def test_stored_prices_that_cannot_be_read_are_refused(call, closes, tmp_p
 
 
 async def test_sectors_are_ranked_and_one_without_the_whole_period_is_left_out(call, closes, tmp_path):
-    sources = stored(tmp_path / "prices", {symbol: closes(symbol) for symbol in [*FUNDS, "NVDA"]})
+    sources = stored(tmp_path / "prices", {symbol: closes(symbol, "2017-12", "2023") for symbol in [*FUNDS, "NVDA"]})
     result = (
         await call("compare_sector_performance", date(2022, 12, 31), sources, period="ytd", tickers=["nvda"])
     ).result

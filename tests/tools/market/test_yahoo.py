@@ -79,10 +79,11 @@ async def test_runs_in_one_process_keep_their_own_sources_and_leave_the_singleto
         (429, b"Too Many Requests"),
         (500, b'{"chart": {"result": null, "error": {"description": "Internal"}}}'),
         (401, b'{"finance": {"error": {"description": "Invalid Crumb"}}}'),
+        (200, b'{"finance": {"result": null, "error": {"code": "Internal Server Error"}}}'),
         (200, b"<html>Will be right back</html>"),
         CurlConnectionError(f"no route to https://query2.finance.yahoo.com/?crumb={CRUMB}"),
     ],
-    ids=["rate limit", "server error", "crumb refused", "maintenance page", "no connection"],
+    ids=["rate limit", "server error", "crumb refused", "error with 200", "maintenance page", "no connection"],
 )
 async def test_a_failure_is_an_outage_and_never_an_empty_table_or_a_recording(call, record, yahoo, failure):
     yahoo.failure = failure
