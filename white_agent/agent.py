@@ -39,7 +39,7 @@ class Agent:
 
     async def answer(self, question: str, toolbox: Toolbox, history: Sequence[Turn] = ()) -> Answer:
         """The best of the drafts. Of two that score alike, the earlier wins."""
-        conversation = Conversation(self._model, self._dialect(toolbox), history, question)
+        conversation = Conversation(self._model, self._dialect(toolbox, question), history, question)
         drafts: list[Draft] = []
         for _ in range(1 + MAX_REVISIONS):
             text = await draft_answer(conversation, toolbox, "any" if history and not drafts else "call")
@@ -57,5 +57,7 @@ class Agent:
             output_tokens=conversation.output_tokens,
         )
 
-    def _dialect(self, toolbox: Toolbox) -> Dialect:
-        return NativeDialect(toolbox) if self.info.native_tools or not toolbox.tools else ConstrainedDialect(toolbox)
+    def _dialect(self, toolbox: Toolbox, question: str) -> Dialect:
+        if self.info.native_tools or not toolbox.tools:
+            return NativeDialect(toolbox)
+        return ConstrainedDialect(toolbox, question)

@@ -28,7 +28,7 @@ class Conversation:
         self._model = model
         self._dialect = dialect
         self._history = history
-        self._messages = dialect.opening(question)
+        self._messages = dialect.opening()
         for turn in history:
             self.tell(turn.question)
             self.add_answer(turn.answer)
@@ -52,7 +52,7 @@ class Conversation:
         self._messages += self._dialect.call_messages([_shortened(each) for each in observations])
 
     async def next_action(self, wanted: Wanted) -> Action:
-        completion = await self._complete(self._messages, **self._dialect.options(wanted))
+        completion = await self._complete(self._messages, **self._dialect.options(wanted, self.observations))
         return self._dialect.parse(completion)
 
     async def aside(self, text: str, schema: dict[str, Any]) -> str:

@@ -10,8 +10,8 @@ _ALWAYS_SHOWN = 2
 _STOP_WORDS = {"the", "and", "for", "its", "how", "had", "was", "what", "did", "from", "with"}
 
 
-def walkthroughs_for(question: str, tools: Sequence[ToolSpec]) -> list[Walkthrough]:
-    """The first few, then the one whose wording is nearest to the question: a small model copies what it saw last."""
+def walkthroughs_for(question: str, tools: Sequence[ToolSpec]) -> tuple[list[Walkthrough], Walkthrough | None]:
+    """The first few, which are always shown, and of the rest the nearest to the question in wording, if any is near."""
     names = {tool.name for tool in tools}
     usable = [each for tool in tools for each in tool.hints.walkthroughs if {s.tool for s in each.steps} <= names]
     basics, others = usable[:_ALWAYS_SHOWN], usable[_ALWAYS_SHOWN:]
@@ -24,7 +24,7 @@ def walkthroughs_for(question: str, tools: Sequence[ToolSpec]) -> list[Walkthrou
         return sum(1 / spread[stem] for stem in (asked & _stems(walkthrough.question)) - arguments)
 
     nearest = max(others, key=nearness, default=None)
-    return [*basics, nearest] if nearest and nearness(nearest) >= 1 else basics
+    return basics, nearest if nearest and nearness(nearest) >= 1 else None
 
 
 def _stems(text: str) -> set[str]:

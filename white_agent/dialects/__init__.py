@@ -1,5 +1,6 @@
 """The two ways in which a model can ask for tools: native tool calls, or JSON decoded under a schema."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -19,10 +20,10 @@ class Action:
 
 
 class Dialect(Protocol):
-    def opening(self, question: str) -> list[Message]:
+    def opening(self) -> list[Message]:
         """The start of every prompt. What varies with the question comes last, so that a server can cache the rest."""
 
-    def options(self, wanted: Wanted) -> dict[str, Any]:
+    def options(self, wanted: Wanted, observations: Sequence[Observation]) -> dict[str, Any]:
         """The tools or the schema to send with a request."""
 
     def parse(self, completion: Completion) -> Action: ...

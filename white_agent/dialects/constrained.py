@@ -1,6 +1,7 @@
 """For models without native tool calls: each reply is one JSON object, decoded under a schema."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from agent_kit.model_client import Completion, Message
@@ -14,24 +15,33 @@ _ANSWER = closed_object(answer={"type": "string"})
 
 
 class ConstrainedDialect:
-    def __init__(self, toolbox: Toolbox) -> None:
+    def __init__(self, toolbox: Toolbox, question: str) -> None:
         self._toolbox = toolbox
+        self._basics, self._guide = walkthroughs_for(question, toolbox.tools)
 
-    def opening(self, question: str) -> list[Message]:
+    def opening(self) -> list[Message]:
         """Small models learn more from seeing the tools used than from reading about them."""
         prompt = render_prompt("white_agent", "system_constrained", toolbox=self._toolbox, signature=_signature)
         messages = [{"role": "system", "content": prompt}]
-        for walkthrough in walkthroughs_for(question, self._toolbox.tools):
+        for walkthrough in filter(None, [*self._basics, self._guide]):
             steps = [Observation(Call(s.tool, s.arguments), s.result, s.failed) for s in walkthrough.steps]
             messages.append({"role": "user", "content": walkthrough.question})
             messages += [*self.call_messages(steps), self.answer_message(walkthrough.answer)]
         return messages
 
-    def options(self, wanted: Wanted) -> dict[str, Any]:
-        calls = [
-            closed_object(tool={"const": tool.name}, arguments=nestable(tool.schema)) for tool in self._toolbox.tools
-        ]
-        return {"schema": {"anyOf": {"any": [*calls, _ANSWER], "call": calls, "answer": [_ANSWER]}[wanted]}}
+    def options(self, wanted: Wanted, observations: Sequence[Observation]) -> dict[str, Any]:
+        calls = {
+            t.name: closed_object(tool={"const": t.name}, arguments=nestable(t.schema)) for t in self._toolbox.tools
+        }
+        if wanted != "answer" and (tool := self._guided_tool(observations)):
+            return {"schema": {"anyOf": [calls[tool]]}}
+        choices = {"any": [*calls.values(), _ANSWER], "call": [*calls.values()], "answer": [_ANSWER]}
+        return {"schema": {"anyOf": choices[wanted]}}
+
+    def _guided_tool(self, observations: Sequence[Observation]) -> str | None:
+        """Left alone, a small model stops early or calculates first, so it keeps to its guide until a call fails."""
+        steps = self._guide.steps[len(observations) :] if self._guide else []
+        return steps[0].tool if steps and not any(each.failed for each in observations) else None
 
     def parse(self, completion: Completion) -> Action:
         try:

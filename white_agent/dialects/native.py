@@ -1,6 +1,7 @@
 """For models with native tool calls."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from agent_kit.model_client import Completion, Message, RequestedCall
@@ -13,10 +14,10 @@ class NativeDialect:
     def __init__(self, toolbox: Toolbox) -> None:
         self._toolbox = toolbox
 
-    def opening(self, question: str) -> list[Message]:
+    def opening(self) -> list[Message]:
         return [{"role": "system", "content": render_prompt("white_agent", "system", toolbox=self._toolbox)}]
 
-    def options(self, wanted: Wanted) -> dict[str, Any]:
+    def options(self, wanted: Wanted, observations: Sequence[Observation]) -> dict[str, Any]:
         tools = [
             {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.schema}}
             for t in self._toolbox.tools
