@@ -13,7 +13,12 @@ from tools.sources import open_sources
 from tools.tool import Context
 
 COMPANIES = ("Apple", "MSFT", "Walmart", "BlackRock", "SAP")
-PERIODS = ({}, {"fiscal_quarter": 2}, {"fiscal_quarter": 4}, {"fiscal_quarter": 3, "ttm": True})
+PERIODS: tuple[dict[str, int], ...] = (
+    {},
+    {"fiscal_quarter": 2},
+    {"fiscal_quarter": 4},
+    {"fiscal_quarter": 3, "ttm": True},
+)
 
 
 async def milliseconds(context: Context, company: str, metric: str, period: dict[str, int]) -> float:

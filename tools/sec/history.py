@@ -9,8 +9,8 @@ from tools.sec.facts import FOREIGN_INTERIM_FORMS, Fact
 from tools.sec.fiscal import SLACK_DAYS, Period
 from tools.sec.metric import Metric, Number, terms
 
-_ROUNDED_TO = 10**7
-"""A filing's prose repeats figures in round terms: $1.23 billion."""
+_ROUNDED_TO = 10**8
+"""A filing's prose repeats figures in round terms: $1.2 billion."""
 
 
 @dataclass(frozen=True)
@@ -109,5 +109,4 @@ def _reading(name: str, statement: Statement) -> Figure | None:
 
 
 def _is_rounding(value: Number, exact: Number) -> bool:
-    step = _ROUNDED_TO * 10 if value % (_ROUNDED_TO * 10) == 0 else _ROUNDED_TO
-    return value != 0 and value % step == 0 and abs(value - exact) <= step / 2 and abs(value) >= 10 * step
+    return abs(value) >= 10 * _ROUNDED_TO and value % _ROUNDED_TO == 0 and abs(value - exact) <= _ROUNDED_TO / 2

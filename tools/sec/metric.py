@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 Number = int | float
+Choice = Callable[[Mapping[str, Number]], str | None]
 Kind = Literal["flow", "balance", "per_share", "average", "percent", "ratio"]
 """A flow adds up over quarters and a balance stands at a date. The other kinds do neither."""
 
@@ -42,6 +43,17 @@ def first_total(readings: Mapping[str, Number]) -> str | None:
     return next((name for name, value in readings.items() if abs(value) >= PART_SHARE * largest), None)
 
 
+def first_remainder(readings: Mapping[str, Number]) -> str | None:
+    """The first of a filing's differences that has not subtracted just a part."""
+    smallest = min(readings.values(), default=0)
+    return next((name for name, value in readings.items() if PART_SHARE * value <= smallest), None)
+
+
+def first_positive(readings: Mapping[str, Number]) -> str | None:
+    """As `first_total`, for an expense that filers sometimes tag with the wrong sign or net of income."""
+    return first_total({name: value for name, value in readings.items() if value >= 0})
+
+
 @dataclass(frozen=True)
 class Metric:
     label: str
@@ -50,7 +62,7 @@ class Metric:
     """Readings in tiers, best first, for US GAAP and IFRS alike. A tier counts only if no better one has the period."""
     formula: Formula | None = None
     """Used where no tag reports the figure."""
-    choose: Callable[[Mapping[str, Number]], str | None] = first_total
+    choose: Choice = first_total
     """Picks among the readings of one tier in one filing."""
 
     @cached_property

@@ -1,6 +1,6 @@
 """The standard metrics, and the XBRL tags that report each. US GAAP tags come before IFRS tags in each tier."""
 
-from tools.sec.metric import Formula, Kind, Metric
+from tools.sec.metric import Choice, Formula, Kind, Metric, first_positive, first_remainder, first_total
 from tools.sec.revenue import REVENUE
 
 _EQUITY_WITH_MINORITIES = "StockholdersEquityIncludingPortionAttributableToNoncontrollingInterest"
@@ -10,8 +10,8 @@ _TEMPORARY = "TemporaryEquityCarryingAmountIncludingPortionAttributableToNoncont
 _TEMPORARY_PARTS = f"{_REDEEMABLE}?-TemporaryEquityCarryingAmountAttributableToParent?"
 
 
-def _line(label: str, kind: Kind, *tiers: str, formula: Formula | None = None) -> Metric:
-    return Metric(label, kind, tuple(tuple(tier.split()) for tier in tiers), formula)
+def _line(label: str, kind: Kind, *tiers: str, formula: Formula | None = None, choose: Choice = first_total) -> Metric:
+    return Metric(label, kind, tuple(tuple(tier.split()) for tier in tiers), formula, choose)
 
 
 _INCOME = {
@@ -40,6 +40,7 @@ _INCOME = {
         "flow",
         "InterestExpense InterestExpenseNonoperating InterestExpenseOperating",
         "InterestAndDebtExpense FinanceCosts",
+        choose=first_positive,
     ),
     "pretax_income": _line(
         "income before tax",
@@ -188,8 +189,9 @@ _BALANCE = {
         "balance",
         "Liabilities",
         f"LiabilitiesAndStockholdersEquity-{_EQUITY_WITH_MINORITIES}-{_TEMPORARY} EquityAndLiabilities-Equity",
-        f"LiabilitiesAndStockholdersEquity-{_EQUITY_WITH_MINORITIES}-{_TEMPORARY_PARTS}",
+        f"LiabilitiesAndStockholdersEquity-{_EQUITY_WITH_MINORITIES}-{_TEMPORARY_PARTS} "
         f"LiabilitiesAndStockholdersEquity-StockholdersEquity-MinorityInterest?-{_TEMPORARY_PARTS}",
+        choose=first_remainder,
     ),
     "shareholders_equity": _line(
         "shareholders' equity",

@@ -10,6 +10,7 @@ _CONTRACTS_WITH_TAX = "RevenueFromContractWithCustomerIncludingAssessedTax"
 _SALES = (_CONTRACTS, "SalesRevenueNet", _CONTRACTS_WITH_TAX, "RevenueFromContractsWithCustomers")
 _BANK = "InterestIncomeExpenseNet+NoninterestIncome"
 _RENT = f"OperatingLeaseLeaseIncome+{_CONTRACTS}"
+_INTEREST = f"InterestIncomeExpenseNet+{_CONTRACTS}"
 _BANK_TOLERANCE = 0.05
 _OLDER_OR_RARER = (
     "SalesRevenueGoodsNet+SalesRevenueServicesNet?",
@@ -18,7 +19,7 @@ _OLDER_OR_RARER = (
     "ElectricUtilityRevenue",
     "GrossInvestmentIncomeOperating",
     "RevenueAndOperatingIncome",
-    "RevenueFromSaleOfGoods+RevenueFromRenderingOfServices?",
+    "RevenueFromSaleOfGoods+RevenueFromRenderingOfServices?+OtherRevenue?",
 )
 
 
@@ -29,8 +30,10 @@ def _choose(readings: Mapping[str, Number]) -> str | None:
     # Rent is outside the standard on contracts with customers, so a landlord's contract revenue is only its fees.
     if _RENT in readings and not totals and readings[_RENT] > 2 * readings[_CONTRACTS]:
         return _RENT
-    passed_over = {_RENT, _CONTRACTS_WITH_TAX} if _CONTRACTS in readings else set()
+    if _INTEREST in readings and not totals and readings[_INTEREST] > 2 * readings[_CONTRACTS]:
+        return None  # a lender's fees, and no total
+    passed_over = {_RENT, _INTEREST, _CONTRACTS_WITH_TAX} if _CONTRACTS in readings else set()
     return first_total({name: value for name, value in readings.items() if name not in passed_over})
 
 
-REVENUE = Metric("revenue", "flow", ((*_TOTALS, *_SALES, _BANK, _RENT), _OLDER_OR_RARER), choose=_choose)
+REVENUE = Metric("revenue", "flow", ((*_TOTALS, *_SALES, _BANK, _RENT, _INTEREST), _OLDER_OR_RARER), choose=_choose)
