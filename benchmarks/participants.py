@@ -11,7 +11,8 @@ from a2a.server.agent_execution import RequestContext
 from a2a.server.tasks import TaskUpdater
 from starlette.applications import Starlette
 
-from agent_kit.a2a_server import A2AServer, TaskExecutor, load_card
+from agent_kit.a2a_server import A2AServer, TaskExecutor
+from agent_kit.cards import load_card
 from agent_kit.serving import listen, serve, url_of
 from green_agent.participants import connect
 from green_agent.participants.asking import Asking

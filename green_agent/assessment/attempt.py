@@ -140,8 +140,7 @@ async def _judge(attempt: Attempt, task: Task, world: World) -> None:
         verdict = {"verdict": "failed", "reason": attempt.answered.detail, "step": "agent"}
     else:
         verdict = dict(await world.judge.grade(task, attempt.answered.answer))
-    excusable = verdict["verdict"] != "correct" and attempt.answered.failure in _CAUSED_BY_OUTAGES
-    if excusable and (excuse := source_verdict(attempt, task)):
+    if verdict["verdict"] != "correct" and (excuse := source_verdict(attempt, task)):
         verdict = excuse
     _record(attempt, world, Judged, **verdict)
 
@@ -149,7 +148,9 @@ async def _judge(attempt: Attempt, task: Task, world: World) -> None:
 def source_verdict(attempt: Attempt, task: Task) -> dict[str, str | None] | None:
     """What replaces a wrong verdict when a source that the task needs was down."""
     outage = _needed_outage(attempt, task)
-    return outage and {"verdict": "unscored", "reason": f"A source was down: {outage.error}", "step": SOURCE_STEP}
+    if outage is None or (attempt.answered and attempt.answered.failure not in _CAUSED_BY_OUTAGES):
+        return None
+    return {"verdict": "unscored", "reason": f"A source was down: {outage.error}", "step": SOURCE_STEP}
 
 
 def _needed_outage(attempt: Attempt, task: Task) -> ToolCalled | None:

@@ -5,6 +5,11 @@ import json
 import runpy
 
 import pytest
+from a2a.server.request_handlers import DefaultRequestHandler
+from a2a.server.routes import create_agent_card_routes, create_rest_routes
+from a2a.server.tasks import InMemoryTaskStore
+from a2a.types import AgentCard, AgentInterface
+from starlette.applications import Starlette
 from starlette.responses import StreamingResponse
 
 from agent_kit.errors import InputError
@@ -39,6 +44,18 @@ async def test_an_agent_on_the_current_sdk(bench):
         attempt = await bench.attempt(participant)
 
     assert (participant.spec.protocol, participant.spec.tools, attempt.verdict) == ("a2a", "url", "correct")
+
+
+async def test_an_agent_that_speaks_only_http_json(bench):
+    example = runpy.run_path(str(ROOT / "examples" / "participant.py"))
+
+    def build(url):
+        interface = AgentInterface(url=url, protocol_binding="HTTP+JSON", protocol_version="1.0")
+        card = AgentCard(name="Rest", supported_interfaces=[interface])
+        handler = DefaultRequestHandler(example["Executor"](), InMemoryTaskStore(), card)
+        return Starlette(routes=[*create_agent_card_routes(card), *create_rest_routes(handler)])
+
+    assert (await bench.attempt(await bench.serve(build=build))).verdict == "correct"
 
 
 async def test_the_example_participant_looks_up_a_figure(bench):
