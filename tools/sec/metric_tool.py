@@ -144,7 +144,7 @@ def _advice(accounts: Accounts, metric: Metric, period: FiscalPeriod) -> str:
     if metric.formula and accounts.calendar.end(year, quarter) and not metric.tags:
         left, operator, right = metric.formula
         return f"It is {left} {operator} {right}: a part is missing, or the divisor is not positive. Ask for the parts."
-    years = sorted(each for each in accounts.calendar.years if accounts.figure(metric, each))
+    years = sorted(each for each in accounts.calendar.years if accounts.figure(metric, each, first_reported=True))
     if not years:
         return f"It does not report this line. Work it out from other metrics, or {NO_DATA}."
     if quarter and year in years:
