@@ -43,7 +43,9 @@ def call_sets(company: str) -> dict[str, list[Call]]:
         "One tag's history": [("get_company_concept", {"company": company, "tag": "NetIncomeLoss"})],
         "A list of XBRL facts": [("get_company_facts", {"company": company})],
         "A 10-K's MD&A": [("read_filing", {"url": url, "section": "7", "page": page}) for page in range(1, 9)],
-        "A 10-K, up to 50 pages": [("read_filing", {"url": url, "page": page}) for page in range(1, 51)],
+        "A 10-K's MD&A and statements": [
+            ("read_filing", {"url": url, "section": item, "page": page}) for item in "78" for page in range(1, 16)
+        ],
     }
 
 

@@ -4,19 +4,20 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from agent_kit.figures.figure import Figure
 from agent_kit.figures.parse import find_figures, stated_scale
-from agent_kit.figures.trace_arithmetic import MAX_OPERANDS, Operand, derive
+from agent_kit.figures.trace_arithmetic import MAX_OPERANDS, Operand, derive, restates
 from agent_kit.figures.trace_inputs import echo_test, is_constant, numbers_in, rests_on, sql_inputs, too_many_constants
 from agent_kit.figures.trace_ledger import Ledger, Origin, Place, words_before, words_of
 
 Status = Origin | Literal["unsupported"]
 SUPPORTED = ("found", "derived", "given")
 _COMPOUNDS = re.compile(r"cagr|compound|annuali[sz]ed", re.I)
-_BESIDE_AN_OPERATOR = re.compile(r"[*/^\u00d7\u00f7] ?\(?\Z")
+_BESIDE_AN_OPERATOR = re.compile(r"(?:(?<!\*)\*|[/^\u00d7\u00f7]|\bby|\d x) ?\(?\Z")
+_AFTER_EQUALS = re.compile(r"[=≈][\s*]*\Z")
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class _Tracer:
         if isinstance(evidence, str):
             self.ledger.add(evidence, "given", Place(index, 0), lambda _: False)
         elif origin := self._origin(index, evidence):
-            is_echo = echo_test(map(str, evidence.arguments.values()))
+            is_echo = echo_test(*map(str, evidence.arguments.values()))
             for number, text in enumerate(evidence.texts):
                 self.ledger.add(text, origin, Place(index, number), is_echo)
 
@@ -122,31 +123,10 @@ class _Tracer:
                 formula = self.workings[entry.place.evidence][0] if entry.origin == "derived" else None
                 exact[len(traces)] = math.copysign(match.value, entry.value)
                 traces.append(Trace(figure, entry.origin, self._behind(entry.place), formula))
-        compounds = bool(_COMPOUNDS.search(answer) or _COMPOUNDS.search(question))
-        for _ in range(2):  # an answer may lead with a figure that rests on ones that it works out further down
-            if not self._derive(traces, exact, scale, compounds):
-                break
+        if len(exact) < len(traces):
+            compounds = bool(_COMPOUNDS.search(answer) or _COMPOUNDS.search(question))
+            _Worksheet(answer, traces, exact, scale, compounds, self._few_operands()).fill_in()
         return traces
-
-    def _derive(self, traces: list[Trace], exact: dict[int, float], scale: float, compounds: bool) -> bool:
-        """Work out what is left from the answer's nearest supported figures, or from evidence that has only a few."""
-        left = [at for at, each in enumerate(traces) if each.status not in SUPPORTED]
-        if not left:
-            return False
-        known, few, progress = sorted(exact), self._few_operands(), False
-        for at in left:
-            middle = bisect_left(known, at)
-            window = known[max(0, middle - MAX_OPERANDS) : middle + MAX_OPERANDS]
-            nearest = sorted(sorted(window, key=lambda other: abs(other - at))[:MAX_OPERANDS])
-            unrounded = {exact[other]: _operand(exact[other], traces[other]) for other in nearest}
-            written = {traces[i].figure.value: _operand(traces[i].figure.value, traces[i]) for i in nearest}
-            for operands in ([*unrounded.values()], [*written.values()], few):
-                if step := derive(traces[at].figure, scale, operands, compounds=compounds):
-                    traces[at] = Trace(traces[at].figure, "derived", step.places, step.formula)
-                    exact[at], progress = step.value, True
-                    known.insert(middle, at)
-                    break
-        return progress
 
     def _few_operands(self) -> list[Operand]:
         operands: dict[float, Operand] = {}
@@ -159,6 +139,48 @@ class _Tracer:
         return [*operands.values()]
 
 
+@dataclass
+class _Worksheet:
+    """Works out an answer's untraced figures from its traced ones."""
+
+    answer: str
+    traces: list[Trace]
+    exact: dict[int, float]
+    """The unrounded value of each figure that is traced, by its index."""
+    scale: float
+    compounds: bool
+    few: list[Operand]
+
+    def fill_in(self) -> None:
+        for _ in range(2):  # an answer may lead with a figure that rests on ones that it works out further down
+            known = sorted(self.exact)
+            for at in [at for at in range(len(self.traces)) if at not in self.exact]:
+                middle = bisect_left(known, at)
+                if self._work_out(at, known[max(0, middle - MAX_OPERANDS) : middle + MAX_OPERANDS]):
+                    known.insert(middle, at)
+
+    def _work_out(self, at: int, window: list[int]) -> bool:
+        figure = self.traces[at].figure
+        nearest = sorted(sorted(window, key=lambda other: abs(other - at))[:MAX_OPERANDS])
+        for other in window:
+            if self.traces[other].status == "derived" and restates(figure, self.traces[other].figure):
+                self.traces[at], self.exact[at] = replace(self.traces[other], figure=figure), figure.value
+                return True
+        groups = [nearest]
+        if _AFTER_EQUALS.search(self.answer, max(0, figure.span[0] - 6), figure.span[0]):  # the working is shown
+            groups[:0] = [[other for other in window if at - count <= other < at] for count in (2, 3, 5)]
+        for operands in [*(each for group in groups for each in self._operands(group)), self.few]:
+            if step := derive(figure, self.scale, operands, compounds=self.compounds):
+                self.traces[at], self.exact[at] = Trace(figure, "derived", step.places, step.formula), step.value
+                return True
+        return False
+
+    def _operands(self, group: list[int]) -> tuple[list[Operand], list[Operand]]:
+        """An agent may have worked with the exact figures, or with them as it wrote them."""
+        exact = {self.exact[at]: _operand(self.exact[at], self.traces[at]) for at in group}
+        return [*exact.values()], [_operand(self.traces[at].figure.value, self.traces[at]) for at in group[-5:]]
+
+
 def _operand(value: float, trace: Trace) -> Operand:
     return Operand(value, trace.figure.unit == "percent", trace.figure.text, trace.places)
 
@@ -166,10 +188,9 @@ def _operand(value: float, trace: Trace) -> Operand:
 def _is_working(figure: Figure, answer: str) -> bool:
     """The 100 of `* 100` and the 2 of `/ 2` claim nothing."""
     start, end = figure.span
-    if figure.text not in ("100%", "1") and not (is_constant(figure) and figure.scale == 1):
-        return False
-    before = answer[max(0, start - 3) : start]
-    if figure.text == "1" and before.endswith((") - ", "- ")) and not before.endswith("\n- "):
+    if not (is_constant(figure) and figure.scale == 1):
+        return figure.text == "100%" and answer[max(0, start - 2) : start] in ("* ", "\u00d7 ")
+    before = answer[max(0, start - 5) : start]
+    if figure.text == "1" and before.endswith("- ") and not before.endswith("\n- "):
         return True
-    follows = _BESIDE_AN_OPERATOR.search(before) is not None and "**" not in before
-    return follows or answer[end : end + 2] in (" *", " \u00d7")
+    return _BESIDE_AN_OPERATOR.search(before) is not None or answer[end : end + 3] in (" * ", " \u00d7 ")

@@ -50,6 +50,15 @@ def derive(figure: Figure, scale: float, operands: Sequence[Operand], *, compoun
     return Derivation(*step)
 
 
+def restates(figure: Figure, other: Figure) -> bool:
+    """Whether `figure` is `other` again, with no more digits, or as a percentage of that fraction."""
+    if (figure.unit, other.unit) == ("percent", "plain"):
+        other = other.times(100)
+    elif (figure.unit == "percent") != (other.unit == "percent"):
+        return False
+    return figure.precision >= other.precision * 0.99 and figure.is_rounding_of(other.value)
+
+
 _Step = tuple[float, str, tuple[Operand, ...]]
 
 

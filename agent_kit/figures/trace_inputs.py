@@ -1,9 +1,10 @@
 """The numbers that an agent puts into a tool call, so that none comes back out as evidence."""
 
 import ast
+import functools
 import operator
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from agent_kit.figures.figure import Figure, Unit
 from agent_kit.figures.parse import find_figures
@@ -51,7 +52,8 @@ def numbers_in(text: str) -> list[Figure]:
     return [_figure(match) for match in _NUMBER.finditer(text)]
 
 
-def echo_test(arguments: Iterable[str]) -> Callable[[Figure], bool]:
+@functools.lru_cache(maxsize=1024)
+def echo_test(*arguments: str) -> Callable[[Figure], bool]:
     """Whether a figure in a result repeats one in the arguments, in the same form or with the same digits."""
     sent = [figure for text in arguments for figure in (*find_figures(text), *numbers_in(text))]
     same = {(abs(figure.value), figure.unit) for figure in sent}

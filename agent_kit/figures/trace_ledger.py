@@ -107,9 +107,10 @@ def count_rivals(figure: Figure, values: Iterable[float]) -> int:
 
 
 def words_before(text: str, start: int, end: int) -> frozenset[str]:
-    """The words that lead up to a figure in its line, and those that follow it closely."""
-    before = text[max(0, start - _LABEL_CHARACTERS) : start].rpartition("\n")[2]
-    return words_of(f"{before} {text[end : end + 30].partition(chr(10))[0]}")
+    """The last line of words before a figure, and those that follow it closely."""
+    lines = reversed(text[max(0, start - _LABEL_CHARACTERS) : start].split("\n"))
+    before = next(filter(None, map(words_of, lines)), frozenset[str]())
+    return before | words_of(text[end : end + 30].partition("\n")[0])
 
 
 def words_of(text: str) -> frozenset[str]:

@@ -61,7 +61,7 @@ def difference(pair: Pair) -> list[str]:
         f"{pair.b} against {pair.a}: {pair.difference * 100:+.1f} points "
         f"(95% interval {low} to {high}), {_p(pair.p_value)}{adjusted}",
         f"{finding} {len(pair.flipped)} of {pair.tasks} paired tasks flipped. "
-        f"This many can detect a gap of {pair.detectable_gap * 100:.3g} points.",
+        f"This many reliably show a gap of {pair.detectable_gap * 100:.3g} points or more.",
     ]
 
 

@@ -30,6 +30,7 @@ def calculation(expression, result):
         ("Tax is 21%.", ["given"]),
         ("It grew by $7,750 million, or 2.02%.", ["derived", "derived"]),
         ("The margin is 24.0%: 93,736 / 391,035 * 100", ["derived", "found", "found"]),
+        ("Divide by 2: 93,736 / 383,285 = 0.2446, so 24.5%", ["found", "found", "derived", "derived"]),
         ("Tax would be $19,685 million.", ["derived"]),
         ("$392.4 billion, $391,035 billion and 31.7%", ["unsupported"] * 3),
         ("I cannot say for fiscal 2024.", []),
