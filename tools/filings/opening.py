@@ -50,7 +50,9 @@ class Opener:
         if filing := await locate(self._context, address):
             return filing, await self._document(filing, address.name)
         url = document_url(address.cik, address.accession, address.name or "")
-        source = Source(form=None, filed=None, report_date=None, accession=address.accession, exhibit=None, url=url)
+        source = Source(
+            cik=address.cik, form=None, filed=None, report_date=None, accession=address.accession, exhibit=None, url=url
+        )
         return None, await self._open(source)
 
     async def first(self, queues: list[AsyncIterator[Filing]], count: int) -> list[tuple[Filing, Opened]]:
@@ -109,6 +111,7 @@ class Opener:
         sources = self._context.sources
         listed = (await documents(sources, filing) or ()) if name else ()
         source = Source(
+            cik=filing.cik,
             form=filing.form,
             filed=filing.filed,
             report_date=filing.report_date,

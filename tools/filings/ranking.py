@@ -13,11 +13,22 @@ from numpy.typing import NDArray
 from agent_kit.embedder import Embedder, Reranker
 from tools.filings.index import Index
 from tools.filings.passages import Passage
-from tools.filings.terms import terms
+from tools.filings.terms import Concept, concepts, searchable, terms
 
-CANDIDATES = 64
+CANDIDATES = 48
 RERANKED = 20
-KEYWORD_WEIGHT = 0.5
+KEYWORD_WEIGHT = 0.4
+TIME_WEIGHT = 0.3
+"""Nearly every passage of a filing is about the same period, whether or not it says so."""
+SYNONYM_WEIGHT = 0.8
+APART_WEIGHT = 0.7
+"""For the words of a name when they do not stand together."""
+
+_DATES_AND_SCALES = re.compile(
+    r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.? \d\d?\b,?|\b(?:19|20)\d\d\b,?"
+    r"|\b(?:as of|years? ended|fiscal)\b|\([^()]{0,40}in (?:thousands|millions|billions)[^()]{0,80}\)",
+    re.IGNORECASE,
+)
 
 
 class Hit(NamedTuple):
@@ -32,23 +43,23 @@ class Corpus:
     def __init__(self, indexes: Sequence[Index]) -> None:
         self._indexes = indexes
         self._hits = [Hit(number, passage) for number, index in enumerate(indexes) for passage in index.passages]
-        self._bm25 = bm25s.BM25()
+        self._bm25 = bm25s.BM25(k1=1.0, b=0.5)
         if self._hits:
-            self._bm25.index([terms(_in_context(hit.passage)) or ["-"] for hit in self._hits], show_progress=False)
+            self._bm25.index([searchable(_in_context(hit.passage)) or ["-"] for hit in self._hits], show_progress=False)
 
     def search(self, query: str, embedder: Embedder | None, reranker: Reranker | None) -> list[Hit]:
         """The candidates, best first. Their order never depends on which vectors were cached."""
-        words = terms(query)
-        if not words or not self._hits:
+        wanted = concepts(query)
+        if not wanted or not self._hits:
             return []
-        keyword = self._bm25.get_scores(words)
+        keyword = np.sum([self._match(concept) for concept in wanted], axis=0)
         chosen = np.sort(np.argsort(-keyword, kind="stable")[: min(CANDIDATES, np.count_nonzero(keyword))])
         hits = [self._hits[position] for position in chosen]
         if not hits:
             return []
         scores = _standardised(keyword[chosen])
         if embedder:
-            meaning = _standardised(self._similarities(query, hits, embedder))
+            meaning = _standardised(self._similarities(query, wanted, hits, embedder))
             scores = KEYWORD_WEIGHT * scores + (1 - KEYWORD_WEIGHT) * meaning
         order = np.argsort(-scores, kind="stable")
         if reranker:
@@ -57,7 +68,16 @@ class Corpus:
             order = order[np.argsort(-_standardised(judged) - _standardised(scores[order]), kind="stable")]
         return [hits[position] for position in order]
 
-    def _similarities(self, query: str, hits: list[Hit], embedder: Embedder) -> NDArray[np.float32]:
+    def _match(self, concept: Concept) -> NDArray[np.float32]:
+        """Each passage's score for the concept's best name, so that a concept with many names still counts once."""
+        score = self._bm25.get_scores
+        own = [score(list(concept.terms)) * APART_WEIGHT, score([" ".join(concept.terms)])]
+        others = [score([" ".join(terms(synonym))]) * SYNONYM_WEIGHT for synonym in concept.synonyms]
+        return np.asarray(np.max([*own, *others], axis=0) * (TIME_WEIGHT if concept.is_time else 1), dtype=np.float32)
+
+    def _similarities(
+        self, query: str, wanted: list[Concept], hits: list[Hit], embedder: Embedder
+    ) -> NDArray[np.float32]:
         vectors = [
             vector
             for document, group in groupby(hits, key=lambda hit: hit.document)
@@ -65,7 +85,9 @@ class Corpus:
         ]
         nearest = faiss.IndexFlatIP(len(vectors[0]))
         nearest.add(np.array(vectors))
-        similarities, positions = nearest.search(embedder.embed([query]), len(vectors))
+        synonyms = ", ".join(synonym for concept in wanted if not concept.is_time for synonym in concept.synonyms[:3])
+        asked = embedder.embed([query, f"{_DATES_AND_SCALES.sub(' ', query)} {synonyms}"]).mean(axis=0, keepdims=True)
+        similarities, positions = nearest.search(asked, len(vectors))
         return np.asarray(similarities[0][np.argsort(positions[0])], dtype=np.float32)
 
 
@@ -74,11 +96,11 @@ def _in_context(passage: Passage) -> str:
 
 
 def _to_embed(passage: Passage) -> str:
-    """A table's figures mean nothing to the model and would fill its window, so only the labels go in."""
+    """A table's figures and dates mean little to the model and would fill its window, so only the labels go in."""
     text = _in_context(passage)
     if not passage.is_table:
         return text
-    cells = (cell.strip() for cell in re.split(r"[|\n]", text))
+    cells = (" ".join(cell.split()) for cell in re.split(r"[|\n]", _DATES_AND_SCALES.sub(" ", text)))
     return "; ".join(dict.fromkeys(cell for cell in cells if any(map(str.isalpha, cell))))
 
 

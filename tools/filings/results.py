@@ -10,6 +10,7 @@ from tools.filings.contents import Attachment
 class Source(BaseModel):
     """One document. Its form and dates are None if no record of its filing is to be had."""
 
+    cik: int
     form: str | None
     filed: date | None
     report_date: date | None

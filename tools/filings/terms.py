@@ -1,15 +1,76 @@
-"""The words by which BM25 matches a question to a passage."""
+"""The words by which a question is matched to a passage, and the other names that a filing may use for them."""
 
+import functools
 import re
+from pathlib import Path
+from typing import NamedTuple
 
 import Stemmer
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 
-_STOPWORDS = frozenset(STOPWORDS_EN_PLUS) | {"much", "many"}
-_WORD = re.compile(r"[^\W\d_]+(?:&[^\W\d_]+)?|\d+(?:[.,]\d+)*")
+_STOPWORDS = (frozenset(STOPWORDS_EN_PLUS) | {"much", "many", "big", "large"}) - {"why", "under"}
+_WORD = re.compile(r"u\.s\b|q[1-4]\b|h1\b|[^\W\d_]+(?:&[^\W\d_]{1,2}\b)?|\d+(?:[.,]\d+)*")
+_TIME = re.compile(r"(?:19|20)\d\d|fiscal|fy|year|end|start|last|earli|mid|late|period")
+_LONGEST_NAME = 4
+
+Terms = tuple[str, ...]
+
+
+class Concept(NamedTuple):
+    """A word of a question, or a name in the glossary."""
+
+    terms: Terms
+    synonyms: list[str]
+
+    @property
+    def is_time(self) -> bool:
+        return all(_TIME.fullmatch(term) for term in self.terms)
 
 
 def terms(text: str) -> list[str]:
     words = [word for word in _WORD.findall(text.lower()) if word not in _STOPWORDS]
     stems: list[str] = Stemmer.Stemmer("english", 0).stemWords(words)  # a stemmer cannot be shared between threads
     return stems
+
+
+def searchable(text: str) -> list[str]:
+    """The text's terms, and as one further term each name of several words that it holds."""
+    words, names = terms(text), _names()
+    starts = [start for start, word in enumerate(words) if word in names]
+    return words + [
+        " ".join(name)
+        for start in starts
+        for name in names[words[start]]
+        if tuple(words[start : start + len(name)]) == name
+    ]
+
+
+def concepts(question: str) -> list[Concept]:
+    words, found = terms(question), {}
+    while words:
+        prefixes = (tuple(words[:length]) for length in range(_LONGEST_NAME, 1, -1))
+        name = next((prefix for prefix in prefixes if prefix in _glossary()), (words[0],))
+        found[name] = Concept(name, _glossary().get(name, []))
+        del words[: len(name)]
+    return list(found.values())
+
+
+@functools.cache
+def _glossary() -> dict[Terms, list[str]]:
+    synonyms: dict[Terms, list[str]] = {}
+    for line in Path(__file__).with_name("glossary.txt").read_text(encoding="utf-8").splitlines():
+        if not line.startswith("#"):
+            names = re.split(", | > ", line)
+            for name in line.partition(" > ")[0].split(", "):
+                synonyms.setdefault(tuple(terms(name)), []).extend(other for other in names if other != name)
+    return synonyms
+
+
+@functools.cache
+def _names() -> dict[str, list[Terms]]:
+    """The names of several words, under their first."""
+    names: dict[str, list[Terms]] = {}
+    for name in sorted({*_glossary(), *(tuple(terms(other)) for others in _glossary().values() for other in others)}):
+        if len(name) > 1:
+            names.setdefault(name[0], []).append(name)
+    return names

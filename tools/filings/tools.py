@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
@@ -12,9 +13,11 @@ from tools.filings.library import Library
 from tools.filings.locate import parse_address
 from tools.filings.opening import Opened, Opener
 from tools.filings.pages import paginate, write
-from tools.filings.results import CitedPassage, FilingPage, Passages, SectionEntry
+from tools.filings.results import CitedPassage, FilingPage, Passages, SectionEntry, Source
 from tools.filings.sections import MAX_LISTED, find_section
+from tools.sec.companies import name_words
 from tools.sec.submissions import Filing
+from tools.sec.succession import unless_absent
 from tools.tool import Context, tool
 
 PASSAGES_PER_PAGE = 5
@@ -65,7 +68,8 @@ async def search_filings(
     which = _Which(company, form, fiscal_year, fiscal_quarter, url or accession)
     for filing, first in await _open(context, opener, which, query, context.sources.settings.max_filings_per_question):
         opened += [first, *(await opener.searched_exhibits(filing) if filing and not first.source.exhibit else [])]
-    hits, ranking = await context.sources.shared(Library).search(query, [each.document for each in opened])
+    about = await _without_company(context, query, opened[0].source)
+    hits, ranking = await context.sources.shared(Library).search(about, [each.document for each in opened])
     if not hits:
         searched = "; ".join(str(each.source) for each in opened)
         raise ToolError(" ".join([f"No word of the query is in: {searched}. Try other words.", *opener.notes]))
@@ -132,6 +136,18 @@ async def _open(
     year = f" for{quarter} fiscal {which.fiscal_year}" if which.fiscal_year else ""
     missing = f"No {which.form or 'filing'} of {company}{year} can be read."
     raise ToolError(" ".join([missing, *opener.notes, "Try another form or year, or say that there is no data."]))
+
+
+async def _without_company(context: Context, query: str, source: Source) -> str:
+    """Every passage is about the company, so its name would only favour those that happen to repeat it."""
+    directory = await unless_absent(context.sources.sec.directory())
+    company = directory.matches(str(source.cik))[0] if directory else None
+    if company is None or company.ticker is None:
+        return query
+    first, *rest = map(re.escape, name_words(company.name) or [company.ticker])
+    name = rf"(?=[A-Z0-9])(?i:{first}{''.join(f'(?:[ &-]+{word})?' for word in rest)})"
+    left = re.sub(rf"\b(?:{name}|{re.escape(company.ticker)})(?:['\u2019]s)?(?![\w&])", "", query)
+    return " ".join(left.split()) if re.search(r"\w", left) else query
 
 
 def _read(opened: Opened, name: str | None, page: int) -> FilingPage:
