@@ -1,5 +1,6 @@
 """One company's reported figures, as the tools read them. The checker has the last word on each."""
 
+import functools
 from collections import defaultdict
 from datetime import date
 from typing import Literal
@@ -26,8 +27,9 @@ class Books:
         self.short_name = WORDING.names.get(self.symbol, company.name)
         self.name = WORDING.names.get(self.symbol, f"{company.name} ({self.symbol})")
         self.last_filed = max((fact.filed for fact in facts), default=date.min)
-        self._accounts = Accounts(facts, None)
-        self.calendar = self._accounts.calendar
+        accounts = Accounts(facts, None)
+        self._figure = functools.cache(accounts.figure)
+        self.calendar = accounts.calendar
         self.years = sorted(self.calendar.years)[-YEARS_ASKED:]
         self._facts: dict[tuple[str, date], list[Fact]] = defaultdict(list)
         for fact in sorted(facts, key=lambda fact: fact.filed):
@@ -43,7 +45,7 @@ class Books:
         version: Literal["first", "latest"] | None = None,
     ) -> SourceFact:
         """A figure that a filing states itself. Raises NoTaskError if none does."""
-        figure = self._accounts.figure(METRICS[metric], year, quarter, first_reported=version == "first")
+        figure = self._figure(METRICS[metric], year, quarter, first_reported=version == "first")
         if figure is None:
             raise NoTaskError
         start = self.calendar.year_start(year) if year_to_date else figure.start

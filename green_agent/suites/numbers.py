@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 _ONE_NUMBER = re.compile(
-    r"(?P<before>(?:[-+(\u2212$€£¥\s]|[A-Z]{3}){0,5})(?P<digits>\d(?:[\d.,'\u2019\s]{0,40}\d)?)"
+    r"(?P<before>(?:[-+($€£¥\s]|[A-Z]{3}){0,5})(?P<digits>\d(?:[\d.,'\u2019\s]{0,40}\d)?)"
     r"(?P<after>[\s)%x$€£¥]{0,4}(?:[A-Z]{3}|thousand|million|billion|trillion|bn|bps|percent)?\)?)"
 )
 _SPACED = re.compile(r"\d{1,3}(?:[ '\u2019\u00a0\u2009\u202f]\d{3})+(?:[.,]\d+)?")
@@ -13,6 +13,8 @@ _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _COMMA = re.compile(r"\d+,\d{1,2}|0,\d+|\d{1,3}(?:\.\d{3})+,\d+|\d{1,3}(?:\.\d{3}){2,}|\d{4,},\d+|\d+,\d{4,}")
 _POINT = re.compile(r"\d+\.\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _EXPONENT = re.compile(r"[-+]?\d(?:[.,]\d+)?[eE][-+]?\d\d?")
+_TRAILING_MINUS = re.compile(r"\A([$€£]?\d[\d.,]{0,40})-\Z")
+_PLAIN_CHARACTERS = {0x2212: "-"} | {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width forms
 
 
 class Numbers:
@@ -24,6 +26,8 @@ class Numbers:
         self._mixed = len(marks) > 1 and not may_use_decimal_commas
 
     def read(self, text: str) -> str:
+        if _ONE_NUMBER.fullmatch(plain := _TRAILING_MINUS.sub(r"-\1", text.translate(_PLAIN_CHARACTERS))):
+            text = plain
         if _EXPONENT.fullmatch(text):
             return _without_exponent(Decimal(text.replace(",", ".")))
         if not (match := _ONE_NUMBER.fullmatch(text)):
@@ -34,8 +38,8 @@ class Numbers:
             english = "$" in match["before"] or re.search("illion|thousand", match["after"])
             mark = self._mark or ("." if english or self._mixed else None)
             if mark is None:
-                plain = re.sub("[.,]", "", digits)
-                raise ValueError(f"{text!r} may be a decimal or thousands. Write {plain}, or add a decimal digit")
+                whole = re.sub("[.,]", "", digits)
+                raise ValueError(f"{text!r} may be a decimal or thousands. Write {whole}, or add a decimal digit")
         if _SPACED.fullmatch(digits):
             digits = re.sub(r"[^\d.,]", "." if mark == "," else ",", digits)
         if mark == ",":
@@ -53,7 +57,7 @@ def _decimal_mark(digits: str) -> str | None:
 
 def _without_exponent(number: Decimal) -> str:
     """A spreadsheet writes 391,035 million as 3.91035E+11. Spelling out zeros would claim digits that it lost."""
-    for word, power in (("trillion", 12), ("billion", 9), ("million", 6), ("thousand", 3)):
+    for word, power in (("trillion", 12), ("billion", 9), ("million", 6)):
         if number.adjusted() >= power and number.scaleb(-power) != number.scaleb(-power).to_integral():
             return f"{number.scaleb(-power):,f} {word}"
     return f"{number:,f}"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from typing import Any
 
 from pydantic import ValidationError
@@ -13,6 +14,7 @@ from green_agent.suites.rubric import parse_rubric
 from green_agent.suites.task import SUITE_FORMAT, Task
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|ERROR!|#+)")
+_TOTAL = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|average):?", re.IGNORECASE)
 _NO_VALUE = frozenset({"NULL", "null", "NaN", "nan", "\\N", "NA", "N/A", "n/a", "-"})
 """What databases and data frames write for an empty cell."""
 STORED_FIELDS = ("sources", "formula", "groups", "worded_by")
@@ -27,6 +29,7 @@ class RowReader:
     def __init__(self, table: Table, fields: dict[str, str], groups: list[str]) -> None:
         self._keys = {field: header_key(header) for field, header in fields.items()}
         self._groups = groups
+        self._spellings: dict[tuple[str, str], str] = {}
         self._dates = Dates(self._column(table, "as_of"))
         self._numbers = Numbers(self._column(table, "reference"), table.may_use_decimal_commas)
 
@@ -41,9 +44,13 @@ class RowReader:
             if key in row.cells and not _is_blank(field, row.cells[key]):
                 fields[field] = self._value(field, row.cells[key])
         if self._groups:
-            fields["groups"] = {name: _text(row.cells.get(header_key(name), "(none)")) for name in self._groups}
+            fields["groups"] = {
+                name: self._label(name, row.cells.get(header_key(name), "(none)")) for name in self._groups
+            }
         if "question" not in fields:
             raise IncompleteRowError("the question is empty")
+        if _TOTAL.fullmatch(fields["question"]):
+            raise IncompleteRowError(f"{fields['question']!r} is no question")
         try:
             task = Task.model_validate(fields)
         except ValidationError as error:
@@ -71,10 +78,17 @@ class RowReader:
                     return [name.strip("[]'\"") for name in _items(cell, r"[,;|\s]")]
                 case "expects" | "hazardous":
                     return _text(cell).lower()
+                case "kind" | "company":
+                    return self._label(field, cell)
                 case _:
                     return _text(cell)
         except ValueError as error:
             raise ValueError(f"{field}: {error}") from None
+
+    def _label(self, column: str, cell: Any) -> str:
+        """The column's first spelling of it, so that `Lookup` and `lookup.` make one group."""
+        label = " ".join(_text(cell).split())
+        return self._spellings.setdefault((column, unicodedata.normalize("NFKC", label).casefold().rstrip(".")), label)
 
     def _column(self, table: Table, field: str) -> list[str]:
         cells = (row.cells.get(self._keys.get(field, "")) for row in table.rows)

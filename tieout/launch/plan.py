@@ -44,7 +44,7 @@ def plan_run(options: RunOptions, settings: Settings) -> NewRun:
     if any(spec in white[:number] for number, spec in enumerate(white)):
         raise InputError("--white names the same agent twice. Use --epochs to repeat its attempts.")
     config = run_config(options.model_dump(exclude_none=True) | {"num_tasks": settings.num_tasks})
-    tasks = load_suite(settings.dataset, options.reading())
+    tasks = load_suite(settings.dataset, options.reading(), bool(options.offline))
     path = options.out or new_run_path(Path("runs"))
     check_unused(path)
     _check_writable(path)

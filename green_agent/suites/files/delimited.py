@@ -46,8 +46,8 @@ def _lines(text: str, separator: str, first: int) -> Iterator[Line]:
 
 
 def _parsed(text: str, separator: str, first: int, quoted: bool) -> Iterator[Line]:
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting)
+    quote = '"' if quoted else None
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True, quotechar=quote)
     number = first
     try:
         for cells in reader:

@@ -22,6 +22,13 @@ def read_table(content: bytes, sheet: str | None, test: HeaderTest) -> Table:
     if sheet is not None:
         raise InputError("this is not a workbook, so it has no sheets. Leave out --sheet.")
     text, notices = decode(content)
+    text = _without_fence(text)
     if not text.strip():
         raise InputError("it is empty, and holds no tasks.")
     return replace(read_records(text) if is_json(text) else read_delimited(text, test), notices=notices)
+
+
+def _without_fence(text: str) -> str:
+    """Text that was copied from a chat with its code fence. Its lines keep their numbers."""
+    first, _, rest = text.partition("\n")
+    return "\n" + rest.rstrip().removesuffix("```") if first.startswith("```") else text

@@ -1,6 +1,7 @@
 """XLSX workbooks, with each cell as it is displayed."""
 
 import io
+import unicodedata
 import warnings
 import zipfile
 from datetime import datetime, time
@@ -69,4 +70,4 @@ def _shown(value: Any, number_format: str) -> str:
         return display(value, number_format)
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
-    return "" if value is None else unescape(str(value)).replace("\r\n", "\n")
+    return "" if value is None else unicodedata.normalize("NFC", unescape(str(value)).replace("\r\n", "\n"))

@@ -1,46 +1,30 @@
-import gzip
-import json
+import itertools
 import re
 from collections import Counter
-from datetime import date
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from agent_kit.errors import InputError
 from agent_kit.paths import shipped
 from agent_kit.settings import Settings
+from benchmarks.generated_references import confirmed
 from green_agent.suites.task import Task
-from tieout.commands import data
+from tieout.cli import app
 from tools.calculator import evaluate
 from tools.catalog import call_tool
+from tools.sec.accounts import Accounts
+from tools.sec.metrics import METRICS
+from tools.sec.starter import StarterFigures
 from tools.sources import open_sources
 from tools.tool import Context
 
 FOLDER = shipped("data", "starter")
 TASKS = [Task.model_validate_json(line) for line in (FOLDER / "suite.jsonl").read_text().splitlines()]
 ANSWERABLE = [task for task in TASKS if task.expects == "answer"]
-YAHOO_LINES = {
-    "revenue": ("financials", "Total Revenue"),
-    "gross_profit": ("financials", "Gross Profit"),
-    "operating_income": ("financials", "Total Operating Income As Reported"),
-    "net_income": ("financials", "Net Income"),
-    "eps_diluted": ("financials", "Diluted EPS"),
-    "research_and_development": ("financials", "Research And Development"),
-    "operating_cash_flow": ("cashflow", "Operating Cash Flow"),
-    "cash": ("balance_sheet", "Cash And Cash Equivalents"),
-    "current_assets": ("balance_sheet", "Current Assets"),
-    "total_assets": ("balance_sheet", "Total Assets"),
-    "current_liabilities": ("balance_sheet", "Current Liabilities"),
-    "total_liabilities": ("balance_sheet", "Total Liabilities Net Minority Interest"),
-    "shareholders_equity": ("balance_sheet", "Stockholders Equity"),
-}
 
 
 def write_starter(snapshot, out):
-    app = typer.Typer()
-    app.add_typer(data.app, name="data")
     CliRunner().invoke(app, ["data", "starter", "--snapshot", str(snapshot), "--out", str(out)], catch_exceptions=False)
 
 
@@ -50,10 +34,6 @@ def agrees(task, values):
     answer = {"lookup": first, "growth": last / first - 1, "ratio": first / last, "comparison": first - last}[task.kind]
     step = 1e6 if task.reference.endswith("million") else 0.001 if task.reference.endswith("%") else 0.01
     return abs(answer - float(evaluate(task.reference))) <= step / 2
-
-
-def is_quarter(source):
-    return source.start is not None and (source.end - source.start).days < 300
 
 
 def test_the_suite_is_large_and_mixed():
@@ -83,17 +63,25 @@ async def test_the_tools_give_each_reference_for_the_years_that_the_question_nam
 
 
 def test_references_agree_with_yahoo(shared_data):
-    def from_yahoo(source):
-        path = shared_data / "yahoo/yfinance-statements" / f"{source.company.replace('GOOGL', 'GOOG')}.json.gz"
-        table, line = YAHOO_LINES[source.metric]
-        columns = json.loads(gzip.decompress(path.read_bytes()))[f"quarterly_{table}" if is_quarter(source) else table]
-        near = (column for end, column in columns.items() if abs((date.fromisoformat(end) - source.end).days) <= 20)
-        return next(near, {}).get(line)
+    results = [confirmed(task, shared_data) for task in ANSWERABLE]
 
-    checked = [(task, values) for task in ANSWERABLE if all(values := [from_yahoo(each) for each in task.sources])]
-    print(f"{len(checked)} of {len(ANSWERABLE)} references are checked")
-    assert len(checked) >= len(ANSWERABLE) / 2
-    assert [(task.id, values) for task, values in checked if not agrees(task, values)] == []
+    assert results.count(True) >= len(ANSWERABLE) / 2
+    # Yahoo's total can be a sum of rounded lines, and so $1 million away from the filing's own.
+    for task in (task for task, result in zip(ANSWERABLE, results, strict=True) if result is False):
+        millions = evaluate(task.reference) / 10**6
+        nearby = (task.model_copy(update={"reference": f"${millions + step:.0f} million"}) for step in (-1, 1))
+        assert any(confirmed(each, shared_data) for each in nearby), task.id
+
+
+async def test_the_starter_figures_say_what_the_full_facts_say(shared_data):
+    full = open_sources(Settings(), str(shared_data / "sec"), offline=True)
+    starter = StarterFigures((FOLDER / "figures.json").read_bytes())
+    for company in starter.companies:
+        ours, theirs = [Accounts((await each.company_facts(company)).facts, None) for each in (starter, full.sec)]
+        for (name, metric), year in itertools.product(METRICS.items(), range(2022, 2026)):
+            if figure := ours.figure(metric, year):
+                assert figure.value == theirs.figure(metric, year).value, (company.ticker, name, year)
+    await full.aclose()
 
 
 def test_the_shipped_files_are_what_the_command_writes(shared_data, tmp_path):
