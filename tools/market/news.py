@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
-from tools.errors import ToolError
 from tools.market.common import Ticker, has_yahoo, text
 from tools.market.symbols import yahoo_symbol
 from tools.market.yahoo import Yahoo, ask_yahoo
@@ -43,10 +42,13 @@ async def get_company_news(context: Context, ticker: Ticker) -> News:
         f"Yahoo keeps only the latest news, and has none on {symbol}{f' from {as_of} or before' if as_of else ''}."
         " Check the ticker, or use search_filings for the company's own announcements."
     )
-    stories = await ask_yahoo(context.sources, lambda yahoo: _feed(yahoo, symbol) or _found(yahoo, symbol), missing)
-    visible = [story for story in stories if as_of is None or story.published.date() <= as_of]
-    if not visible:
-        raise ToolError(missing)
+
+    def by_then(stories: list[Story]) -> list[Story]:
+        return [story for story in stories if as_of is None or story.published.date() <= as_of]
+
+    visible = await ask_yahoo(
+        context.sources, lambda yahoo: by_then(_feed(yahoo, symbol)) or by_then(_found(yahoo, symbol)), missing
+    )
     return News(ticker=symbol, stories=sorted(visible, key=lambda story: story.published, reverse=True)[:STORIES_SHOWN])
 
 

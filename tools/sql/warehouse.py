@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 from tools.errors import SnapshotMissError, SourceDownError, ToolError
 from tools.market.prices import price_history, stored_symbols
+from tools.market.yahoo import NoDataError
 from tools.sec.companies import Company
 from tools.sec.edgar import FACTS_FOLDER, FACTS_URL, MEMORY_SECONDS
 from tools.sec.resolver import resolve_company
@@ -86,7 +87,7 @@ class Warehouse:
         symbol = name if is_symbol or not asked else await self._symbol_of(name)
         part = await self._part(symbol, functools.partial(self._prices_part, symbol))
         if asked and as_of and part.first_day > as_of:
-            raise ToolError("There are none.")
+            raise NoDataError
         coverage.prices[part.path.name] = part.path
 
     async def _symbol_of(self, name: str) -> str:
@@ -124,6 +125,8 @@ async def _noting_gaps(coverage: Coverage, what: str, adding: Coroutine[Any, Any
         await adding
     except SourceDownError:
         raise
+    except NoDataError:  # the same words for a later listing as for none
+        coverage.gaps.append(f"No {what}.")
     except SnapshotMissError:
         coverage.gaps.append(f"No {what}: a snapshot miss.")
     except ToolError as error:
