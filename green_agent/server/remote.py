@@ -47,7 +47,8 @@ async def create_run(request: AssessmentRequest, settings: Settings, judges: lis
 
 def _participant(role: str, url: str, config: RequestConfig, settings: Settings) -> ParticipantRecord:
     """A caller never names a variable or a header, and green's token goes only to hosts that its operator listed."""
-    fields = {"name": role, "url": url, **config.model_dump(include={"question_format", "tools"}, exclude_none=True)}
+    chosen = config.model_dump(include={"question_format", "tools", "submit_answer"}, exclude_none=True)
+    fields = {"name": role, "url": url, **chosen}
     if settings.participant_token and settings.allowed_participants:
         fields["api_key_env"] = "PARTICIPANT_TOKEN"
     if not role.strip():

@@ -26,6 +26,7 @@ class RequestConfig(RunConfig):
     num_instances: int | None = Field(None, ge=1)
     question_format: str | None = None
     tools: str | None = None
+    submit_answer: bool = False
     ticket: str | None = None
 
     @model_validator(mode="before")

@@ -36,7 +36,7 @@ def gather_agents(
 ) -> Agents:
     """Everything that can fail quickly is checked before a model is fetched."""
     participants = run_blocking(_outside_agents, white) if white else _running_white(settings, note)
-    green_url, green = _green(supervisor, settings, note)
+    green_url, green = _green(supervisor, settings, white, note)
     host = settings.white_agent_host
     white_port = None if participants else supervisor.reserve("white", host, settings.white_agent_port)
 
@@ -76,9 +76,13 @@ async def _qualify(router_url: str) -> None:
         pass
 
 
-def _green(supervisor: Supervisor, settings: Settings, note: Callable[[str], None]) -> tuple[str, Child | None]:
+def _green(
+    supervisor: Supervisor, settings: Settings, white: list[ParticipantSpec], note: Callable[[str], None]
+) -> tuple[str, Child | None]:
     host = settings.green_agent_host
-    if running := _running("green", host, settings.green_agent_port):
+    # Participants' keys reach green through its environment, so one that is merely found may not have them.
+    may_reuse = settings.green_agent_port or not any(spec.api_key_env or spec.headers for spec in white)
+    if may_reuse and (running := _running("green", host, settings.green_agent_port)):
         note(f"Using the green agent that is already at {running[0]}.")
         return running[0], None
     port = supervisor.reserve("green", host, settings.green_agent_port)
