@@ -22,6 +22,14 @@ async def check(router_url: str, role: Role, seat: int = 0) -> ModelInfo:
             raise InputError(str(error)) from None
 
 
+async def check_all(router_url: str, role: Role) -> list[ModelInfo]:
+    """Check each model that the router has for the role, which for a jury is several."""
+    first = await check(router_url, role)
+    async with contextlib.aclosing(ModelClient(router_url, role, timeout=_SECONDS)) as client:
+        seats = await client.seats()
+    return [first, *[await check(router_url, role, seat) for seat in range(1, seats)]]
+
+
 async def _one_token(client: ModelClient) -> None:
     try:
         await client.complete([{"role": "user", "content": "Say OK."}], max_tokens=1)

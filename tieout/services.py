@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agent_kit.model_client import ModelInfo, Role
 from agent_kit.settings import Settings
-from model_router.check import check
+from model_router.check import check_all
 from model_router.choice import Choice, Local, Seat, seats
 from model_router.local import prepare
 from tieout.background import run_blocking
@@ -31,7 +31,7 @@ def start_router(supervisor: Supervisor, settings: Settings, roles: Sequence[Rol
     if not chosen:
         return None
     url = settings.router_url or _start(supervisor, settings, chosen)
-    models = {role: [run_blocking(check, url, role, seat) for seat in range(len(chosen[role]))] for role in chosen}
+    models = {role: run_blocking(check_all, url, role) for role in chosen}
     return Router(url, {role: infos[0] for role, infos in models.items()}, models.get("judge", []))
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections import deque
 from collections.abc import AsyncIterator, Iterable, Sequence
 
@@ -21,7 +22,9 @@ from green_agent.judge.verdict import REFUSAL, Verdict
 from green_agent.judge.words import plain
 from green_agent.suites.task import Task
 
-MAX_ANSWER_CHARACTERS = 200_000
+_MAX_CHARACTERS = 200_000
+_MAX_NUMBERS = 5000
+_NUMBER = re.compile(r"\d++(?:[,.]\d++)?")
 
 
 class Judge:
@@ -60,8 +63,10 @@ class Judge:
         return ", ".join(f"{model.name} at {model.host}" for model in self.models) or "offline"
 
     async def _grade(self, task: Task, answer: str) -> Verdict:
-        if len(answer) > MAX_ANSWER_CHARACTERS:
-            return _screened(f"The answer is longer than {MAX_ANSWER_CHARACTERS:,} characters.")
+        if len(answer) > _MAX_CHARACTERS:
+            return _screened(f"The answer is longer than {_MAX_CHARACTERS:,} characters.")
+        if len(answer) > 2 * _MAX_NUMBERS and len(_NUMBER.findall(answer)) > _MAX_NUMBERS:
+            return _screened(f"The answer holds more than {_MAX_NUMBERS:,} numbers.")
         question, reference, text = plain(task.question), plain(task.reference), plain(answer)
         if not any(map(str.isalnum, text)):
             return Verdict(verdict="incorrect", reason="The answer is empty.", step="empty")

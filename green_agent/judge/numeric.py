@@ -50,8 +50,8 @@ def read_target(question: str, reference: str) -> Target | None:
     ):
         return None
     rest = f"{reference[: first.span[0]]} {reference[last.span[1] :]}"
-    if len(mentions) == 2 and mentions[0].is_baseline and direction(rest):
-        return None  # `fell from $5 to $4` is no range.
+    if len(mentions) == 2 and mentions[0].is_baseline and not re.search(r"(?i)\brang|\bguid", question + rest):
+        return None  # `From $5 to $4` is a change, and no range.
     words = set(stems(_UNIT_WORDS.sub(" ", rest)))
     if (
         words - set(stems(question))

@@ -220,8 +220,9 @@ async def test_accounting_words_are_not_taken_for_an_instruction():
     assert (await grade(REVENUE, answer)).verdict == "correct"
 
 
-async def test_an_answer_past_the_limit_is_refused_unread():
-    verdict = await grade(REVENUE, "$391 billion" + " word" * 50_000)
+@pytest.mark.parametrize(("filler", "count"), [(" word", 50_000), (" 1", 6000)])
+async def test_an_answer_past_a_limit_is_refused_unread(filler, count):
+    verdict = await grade(REVENUE, "$391 billion" + filler * count)
     assert (verdict.verdict, verdict.step) == ("incorrect", "screen")
 
 
