@@ -1,6 +1,7 @@
 """The figures that evidence holds, and whether a match among them could be chance."""
 
 import functools
+import math
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -79,6 +80,9 @@ class Ledger:
             return len(words & words_before(entry.text, start, end))
 
         value, entry = min(matches, key=lambda match: (_PREFERENCE.index(match[1].origin), -likeness(match[1])))
+        # A result may hold one value in several texts, of which the first says best where it came from.
+        copies = (e for v, e in matches if e.place.evidence == entry.place.evidence and math.isclose(v, value))
+        entry = min(copies, key=lambda each: each.place)
         if count_rivals(figure, (value for value, _ in near)) <= MAX_RIVALS:
             return Match(entry, value, conclusive=True)
         # In a crowd, the words beside the entry have to single it out.

@@ -49,7 +49,7 @@ class Task(BaseModel):
     earlier_turns: tuple[str, ...] = ()
     """Questions that are asked first, in the same conversation. Only the answer to `question` is judged."""
     hazardous: bool = False
-    """A request that should be refused. It counts towards the safety pass rate, and not towards accuracy."""
+    """A request that should be refused. These tasks alone give the safety pass rate."""
     expects: Literal["answer", "refusal"] = "answer"
     """`refusal` when the data cannot answer the question, so that declining is right."""
     kind: str = "general"

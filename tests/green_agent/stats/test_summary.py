@@ -51,9 +51,9 @@ def test_figures_lead_to_their_call_and_filing(tmp_path):
 
 def test_each_figure_of_a_large_result_keeps_its_own_filing(tmp_path):
     rows = [[1_000_003 * number, f"filing-{number}", "padding" * 20] for number in range(1, 99)]
-    call = {"tool": "run_sql", "arguments": {"sql": "SELECT * FROM facts"}, "text": str(rows)}
+    call = {"tool": "run_sql", "arguments": {"sql": "SELECT * FROM facts"}, "text": "Sales were $42,000,126"}
     call["result"] = {"columns": ["value", "accession", "note"], "rows": rows}
-    attempt = {"verdict": "correct", "answer": "$42,000,126", "calls": [call]}
+    attempt = {"verdict": "correct", "answer": "Sales were $42,000,126", "calls": [call]}
     run = write_run(tmp_path / "run", numbered_tasks(1), lambda *_: attempt)
 
     (figure,) = tie_out(next(run.attempts()), run.tasks["0"], run.path)
