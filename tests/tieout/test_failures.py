@@ -26,6 +26,7 @@ def refused(tmp_path):
         (["--dataset", "nowhere.csv"], "no file or suite named nowhere.csv"),
         (["--model", "nowhere.gguf"], "no model file"),
         (["--snapshot", "nowhere"], "nowhere"),
+        (["--tool-profile", "vals"], "cannot work on the starter figures"),
         (["--num_tasks", "0"], "greater than or equal to 1"),
         (["--white", "localhost:8000"], "must start with http"),
     ],

@@ -9,6 +9,7 @@ from agent_kit.settings import Settings
 from green_agent.report.outputs import write_outputs
 from green_agent.runs.folder import RunFolder
 from green_agent.runs.log import LogReader
+from green_agent.runs.manifest import RunConfig
 from green_agent.server import tickets
 from green_agent.stats.summary import Summary
 from tieout.background import in_background, run_blocking
@@ -26,7 +27,7 @@ def launch(options: RunOptions, terminal: Terminal) -> tuple[Summary, RunFolder]
     options = options.with_scenario()
     settings = options.settings()
     plan = plan_resume(options) if options.resume else plan_run(options, settings)
-    sources = _describe_sources(settings, plan.snapshot, plan.config.offline)
+    sources = _describe_sources(settings, plan.snapshot, plan.config)
     with Supervisor(terminal.note) as supervisor:
         agents = gather_agents(supervisor, settings, plan.white, terminal.note)
         if plan.config.tool_profile != "none":
@@ -47,9 +48,13 @@ def launch(options: RunOptions, terminal: Terminal) -> tuple[Summary, RunFolder]
     return summary, run
 
 
-def _describe_sources(settings: Settings, snapshot: str | None, offline: bool) -> str:
-    sources = open_sources(settings, snapshot, offline)
+def _describe_sources(settings: Settings, snapshot: str | None, config: RunConfig) -> str:
+    sources = open_sources(settings, snapshot, config.offline)
     run_blocking(sources.aclose)
+    if sources.starter and config.tool_profile not in {"full", "none"}:
+        raise InputError(f"The {config.tool_profile} tools cannot work on the starter figures. Give a --snapshot.")
+    if sources.starter and snapshot is None and config.tool_profile != "none":
+        return f"{sources.description}, of a few companies. For more, set SEC_USER_AGENT or give a --snapshot."
     return sources.description
 
 

@@ -44,7 +44,7 @@ async def find_company(context: Context, company: CompanyQuery) -> Companies:
         former = {match.cik: PREDECESSORS[match.cik] for match in matches if match.cik in PREDECESSORS}
         return Companies(companies=matches, former_ciks=former)
     similar = await known_on(sources, (await sources.sec.directory()).similar(company), context.as_of)
-    listings = await _yahoo_listings(sources, company)
+    listings = [] if context.is_past else await _yahoo_listings(sources, company)  # Yahoo lists only today's
     if not similar and not listings:
         raise not_found(company, [])
     return Companies(companies=similar, exact=False, yahoo_listings=listings)
