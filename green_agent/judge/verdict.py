@@ -7,7 +7,10 @@ from pydantic import BaseModel, ConfigDict
 Outcome = Literal["correct", "incorrect", "refusal", "unscored"]
 Step = Literal["empty", "refusal", "screen", "figure", "model", "offline"]
 
-OFFLINE_RELIABILITY = "Without a model, verdicts on answers in words agree with human graders about 80% of the time."
+OFFLINE_RELIABILITY = (
+    "Verdicts on words made without a model agree with FinanceBench's human graders 87% of the time; "
+    "on rubrics, their agreement is not measured."
+)
 
 
 class CriterionVerdict(BaseModel):
