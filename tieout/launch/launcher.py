@@ -4,7 +4,7 @@ import contextlib
 import time
 from concurrent.futures import wait
 
-from agent_kit.errors import TieoutError
+from agent_kit.errors import InputError, TieoutError
 from agent_kit.settings import Settings
 from green_agent.report.outputs import write_outputs
 from green_agent.runs.folder import RunFolder
