@@ -98,5 +98,5 @@ def _suite(content: bytes, sheet: str | None, columns: Columns) -> Suite:
         raise InputError(f"it holds no tasks: {incomplete[0]}.")
     used = {*fields.values(), *groups, *(("format", *STORED_FIELDS) if "format" in table.headers else ())}
     unused = [name for header in table.headers if (name := header.strip()) and name not in used]
-    notices = [*table.notices, *(f"{problem}, so it is left out." for problem in incomplete)]
+    notices = [*table.notices, *reader.notices(), *(f"{problem}, so it is left out." for problem in incomplete)]
     return Suite(list(tasks.values()), table.form, fields, unused, notices)

@@ -10,7 +10,7 @@ _ONE_NUMBER = re.compile(
 )
 _SPACED = re.compile(r"\d{1,3}(?:[ '\u2019\u00a0\u2009\u202f]\d{3})+(?:[.,]\d+)?")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_COMMA = re.compile(r"\d+,\d{1,2}|0,\d+|\d{1,3}(?:\.\d{3})+,\d+|\d{1,3}(?:\.\d{3}){2,}|\d{4,},\d+|\d+,\d{4,}")
+_COMMA = re.compile(r"\d+,\d{1,2}|0,\d+|\d{1,3}(?:\.\d{3})+,\d+|\d{1,3}(?:\.\d{3}){2,}|\d{4,},\d{3}|\d{1,3},\d{4,}")
 _POINT = re.compile(r"\d+\.\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _EXPONENT = re.compile(r"[-+]?\d(?:[.,]\d+)?[eE][-+]?\d\d?")
 _TRAILING_MINUS = re.compile(r"\A([$€£]?\d[\d.,]{0,40})-\Z")
@@ -21,9 +21,13 @@ class Numbers:
     def __init__(self, references: Iterable[str], may_use_decimal_commas: bool) -> None:
         marks = {_decimal_mark(match["digits"]) for text in references if (match := _ONE_NUMBER.fullmatch(text))}
         marks.discard(None)
-        self._mark = marks.pop() if len(marks) == 1 else None if marks or may_use_decimal_commas else "."
-        """What the file shows its decimal mark to be, for numbers such as 1,234 that could have either."""
-        self._mixed = len(marks) > 1 and not may_use_decimal_commas
+        # Outside a file of semicolons, an answer such as 1,2 may be a list: it casts doubt, and proves nothing.
+        if may_use_decimal_commas:
+            self._mark = marks.pop() if len(marks) == 1 else None
+        else:
+            self._mark = None if marks == {","} else "."
+        self.rewritten: list[tuple[str, str]] = []
+        """Each answer that was read with a decimal comma, and what it became."""
 
     def read(self, text: str) -> str:
         if _ONE_NUMBER.fullmatch(plain := _TRAILING_MINUS.sub(r"-\1", text.translate(_PLAIN_CHARACTERS))):
@@ -36,7 +40,7 @@ class Numbers:
         if _EITHER.fullmatch(digits):
             # A dollar sign in front, or a scale in English, is not written with a decimal comma.
             english = "$" in match["before"] or re.search("illion|thousand", match["after"])
-            mark = self._mark or ("." if english or self._mixed else None)
+            mark = self._mark or ("." if english else None)
             if mark is None:
                 whole = re.sub("[.,]", "", digits)
                 raise ValueError(f"{text!r} may be a decimal or thousands. Write {whole}, or add a decimal digit")
@@ -44,6 +48,7 @@ class Numbers:
             digits = re.sub(r"[^\d.,]", "." if mark == "," else ",", digits)
         if mark == ",":
             digits = digits.translate(str.maketrans(".,", ",."))
+            self.rewritten.append((text, match["before"] + digits + match["after"]))
         return match["before"] + digits + match["after"]
 
 

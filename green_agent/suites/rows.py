@@ -63,6 +63,13 @@ class RowReader:
             raise IncompleteRowError(f"the answer is {held}" if held else "the answer is empty")
         return task
 
+    def notices(self) -> list[str]:
+        """About the rows that have been read."""
+        return [
+            f"answers are read with a decimal comma, so that {written!r} is {read!r}."
+            for written, read in self._numbers.rewritten[:1]
+        ]
+
     def _value(self, field: str, cell: Any) -> Any:
         try:
             match field:

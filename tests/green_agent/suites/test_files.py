@@ -75,6 +75,7 @@ def test_a_guessed_encoding_is_reported(tmp_path, capsys):
     [
         ('{"question": "a", "answer": 46.20}\n{"question": "b", "answer": false}', ["46.20", "No"]),
         ("question;answer\na;1.234\nb;0,5\nc;391 035", ["1,234", "0.5", "391,035"]),
+        ('question,answer\na,"2019,2018"\nb,"1,234"', ["2019,2018", "1,234"]),
         ("question;answer\na;1.234\nb;0.5\nc;$1,234", ["1.234", "0.5", "$1,234"]),
         ("question,answer\na,3.91035E+11\nb,-1.2345E+03", ["391.035 billion", "-1,234.5"]),
         ("question,answer\na,12.5-\nb,\u221212.5\nc,\uff11\uff12", ["-12.5", "-12.5", "12"]),

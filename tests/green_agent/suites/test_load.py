@@ -42,6 +42,7 @@ def test_any_csv_reads_back_as_written(tmp_path_factory, rows, separator):
         ("question,notes\na,b\n", "--column answer=HEADER"),
         ("question;answer\nHow much?;1.234\n", "line 2: reference: '1.234' may be a decimal or thousands"),
         ("question,answer,as of\na,b,01/02/2024\n", "line 2: as_of: the order of day and month"),
+        ('question,answer\na,"1,2"\nb,"1,234"\n', "line 3: reference: '1,234' may be a decimal or thousands"),
         ("question,answer,as of\na,b,45000\n", "line 2: as_of: '45000' is not a date"),
         ("question,rubric\na,[{oops\n", "line 2: rubric"),
         ('{"question": "a", "answer": "b", "answer": "c"}', "'answer' is given twice"),
