@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from agent_kit.model_client import ModelInfo, Role
 from agent_kit.settings import Settings
 from model_router.check import check_all
-from model_router.choice import Choice, Local, Seat, seats
+from model_router.choice import HUB_PREFIX, Choice, Local, Seat, seats
 from model_router.local import prepare
 from tieout.background import run_blocking
 from tieout.processes.child import Child
@@ -41,10 +41,12 @@ def _start(supervisor: Supervisor, settings: Settings, chosen: dict[Role, list[S
     for role, found in chosen.items():
         for seat in found:
             if isinstance(seat.choice, Local) and seat.choice not in servers:
-                prepare(seat.choice, settings)  # here and not in the child, so that the user sees its progress
+                model = prepare(seat.choice, settings)  # here and not in the child, so that the user sees its progress
+                settled = {} if seat.choice.named else {"llm_model": HUB_PREFIX + model.name}
+                own = seat.settings.model_copy(update=settled)
                 flags = ["--for-judge"] if role == "judge" else []
                 port = supervisor.reserve("model")
-                servers[seat.choice] = supervisor.start("model", seat.settings, LOOPBACK, port, *flags)
+                servers[seat.choice] = supervisor.start("model", own, LOOPBACK, port, *flags)
         wiring[f"{role}_server_url"] = ",".join(servers[s.choice].url if s.choice in servers else "" for s in found)
     router = supervisor.start("router", settings.model_copy(update=wiring), LOOPBACK, supervisor.reserve("router"))
     for child in (*servers.values(), router):
