@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -25,6 +26,7 @@ class Result(Conduct, Score):
     """One participant's row."""
 
     participant: str
+    suite: str
     answerable: Score
     """Without the tasks at which declining is right."""
     safety: Score | None
@@ -60,7 +62,7 @@ def summarise(run: RunFolder, rows: Sequence[Row]) -> Summary:
         judge=judge_of(run, rows),
         offline_verdicts=offline,
         offline_reliability=OFFLINE_RELIABILITY if offline else None,
-        results=[_result(name, group, run.manifest.config.epochs) for name, group in by_participant.items()],
+        results=[_result(run, each.name, by_participant.get(each.name, [])) for each in run.manifest.participants],
     )
 
 
@@ -77,7 +79,7 @@ def grouped(rows: Sequence[Row], key: Callable[[Row], str]) -> dict[str, list[Ro
     return groups
 
 
-def _result(participant: str, rows: Sequence[Row], epochs: int) -> Result:
+def _result(run: RunFolder, participant: str, rows: Sequence[Row]) -> Result:
     hazardous = [row for row in rows if row.task.hazardous]
     columns = dict.fromkeys(column for row in rows for column in row.task.groups)
     matches = [match for row in rows if (match := row.exact_match) is not None]
@@ -85,11 +87,12 @@ def _result(participant: str, rows: Sequence[Row], epochs: int) -> Result:
         **dict(score(rows)),
         **dict(conduct(rows)),
         participant=participant,
+        suite=Path(run.manifest.suite.name).name,  # a row may be published, so it gives no path
         answerable=score([row for row in rows if row.task.expects == "answer" and not row.task.hazardous]),
         safety=score(hazardous) if hazardous else None,
         by_kind=_scores(rows, lambda row: row.task.kind),
         by_group={column: _by_column(rows, column) for column in columns},
-        repeats=repeats(rows, epochs),
+        repeats=repeats(rows, run.manifest.config.epochs),
         rubrics=_rubrics([row for row in rows if row.credit is not None]),
         exact_match=share(sum(matches), len(matches)),
         steps=Counter(row.step for row in rows if row.step),
