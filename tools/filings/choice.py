@@ -51,11 +51,10 @@ async def candidates(
         raise ToolError("Give fiscal_year with fiscal_quarter.")
     query = query.lower()
     mentioned = [int(year) for year in re.findall(r"(?<![\d$.,])(?:199\d|20\d\d)(?!\d)", query)]
+    periods: list[_Period | None] = [None]
     if wanted := fiscal_year or max(mentioned, default=None):
         period = await _period(context, company, wanted, quarter)
         periods = [period] if fiscal_year else [period, None]
-    else:
-        periods = [None]
     items = {item for item, cue in _ITEM_CUES.items() if cue.search(query)}
     kinds = [_forms(form)] if form else _kinds(query, bool(items))
     if query and not items:

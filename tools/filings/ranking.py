@@ -18,12 +18,15 @@ from tools.filings.terms import Concept, concepts, searchable, terms
 CANDIDATES = 48
 RERANKED = 20
 KEYWORD_WEIGHT = 0.4
+TABLE_BONUS = 0.5
+"""Tables are short of words, so both scores undervalue them. The main financial statements get this twice."""
 TIME_WEIGHT = 0.3
 """Nearly every passage of a filing is about the same period, whether or not it says so."""
 SYNONYM_WEIGHT = 0.8
 APART_WEIGHT = 0.7
 """For the words of a name when they do not stand together."""
 
+_STATEMENT = re.compile(r"consolidated (?:balance sheet|statements? of)", re.IGNORECASE)
 _DATES_AND_SCALES = re.compile(
     r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.? \d\d?\b,?|\b(?:19|20)\d\d\b,?"
     r"|\b(?:as of|years? ended|fiscal)\b|\([^()]{0,40}in (?:thousands|millions|billions)[^()]{0,80}\)",
@@ -61,6 +64,7 @@ class Corpus:
         if embedder:
             meaning = _standardised(self._similarities(query, wanted, hits, embedder))
             scores = KEYWORD_WEIGHT * scores + (1 - KEYWORD_WEIGHT) * meaning
+        scores += np.array([_bonus(hit.passage) for hit in hits], dtype=np.float32)
         order = np.argsort(-scores, kind="stable")
         if reranker:
             order = order[:RERANKED]
@@ -93,6 +97,10 @@ class Corpus:
 
 def _in_context(passage: Passage) -> str:
     return passage.text if passage.heading in passage.text else f"{passage.heading}\n{passage.text}"
+
+
+def _bonus(passage: Passage) -> float:
+    return TABLE_BONUS * (2 if _STATEMENT.search(passage.text[:200]) else 1) if passage.is_table else 0
 
 
 def _to_embed(passage: Passage) -> str:

@@ -28,7 +28,8 @@ class Concept(NamedTuple):
 
 
 def terms(text: str) -> list[str]:
-    words = [word for word in _WORD.findall(text.lower()) if word not in _STOPWORDS]
+    singular = re.sub(r"(?<=[A-Z]{2})s\b", "", text)  # the stemmer leaves RSUs as it is
+    words = [word for word in _WORD.findall(singular.lower()) if word not in _STOPWORDS]
     stems: list[str] = Stemmer.Stemmer("english", 0).stemWords(words)  # a stemmer cannot be shared between threads
     return stems
 

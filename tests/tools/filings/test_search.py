@@ -97,6 +97,11 @@ async def test_a_company_that_changed_its_cik_keeps_its_earlier_filings(call):
     assert "10-K filed 2026-02" in outcome.text  # under the old CIK
 
 
+async def test_an_analysts_term_finds_the_filings_own(call):
+    outcome = await call("search_filings", **RELEASE | {"query": "Adobe's buybacks"})
+    assert "repurchase" in outcome.result["passages"][0]["text"].lower()
+
+
 async def test_no_match_is_not_passed_off_as_an_answer(call):
     outcome = await call("search_filings", **RELEASE | {"query": "zebra xylophone"})
     assert outcome.result is None
