@@ -21,6 +21,7 @@ def _entry(tool: Tool, names: set[str]) -> types.Tool:
     meta = {
         "kind": tool.kind,
         "examples": [{"question": question, "arguments": arguments} for question, arguments in tool.examples.items()],
+        "cues": WALKTHROUGHS["cues"].get(tool.name, {}),
         "walkthroughs": [
             walkthrough
             for walkthrough in WALKTHROUGHS.get(tool.name, [])

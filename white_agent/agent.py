@@ -39,7 +39,8 @@ class Agent:
 
     async def answer(self, question: str, toolbox: Toolbox, history: Sequence[Turn] = ()) -> Answer:
         """The best of the drafts. Of two that score alike, the earlier wins."""
-        conversation = Conversation(self._model, self._dialect(toolbox, question), history, question)
+        dialect = self._dialect(toolbox, [*(turn.question for turn in history), question])
+        conversation = Conversation(self._model, dialect, history, question)
         drafts: list[Draft] = []
         for _ in range(1 + MAX_REVISIONS):
             text = await draft_answer(conversation, toolbox, "any" if history and not drafts else "call")
@@ -57,7 +58,7 @@ class Agent:
             output_tokens=conversation.output_tokens,
         )
 
-    def _dialect(self, toolbox: Toolbox, question: str) -> Dialect:
+    def _dialect(self, toolbox: Toolbox, questions: Sequence[str]) -> Dialect:
         if self.info.native_tools or not toolbox.tools:
             return NativeDialect(toolbox)
-        return ConstrainedDialect(toolbox, question)
+        return ConstrainedDialect(toolbox, questions)

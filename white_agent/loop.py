@@ -29,14 +29,16 @@ async def _act(conversation: Conversation, toolbox: Toolbox, first: Wanted) -> s
         if not action.calls:
             return action.answer
         made = [observation.call for observation in conversation.observations]
-        if all(call in made for call in action.calls):
+        if all(made.count(call) > 1 for call in action.calls):
             break
         conversation.add_observations(await asyncio.gather(*(_call(c, conversation, toolbox) for c in action.calls)))
     return ""
 
 
 async def _call(call: Call, conversation: Conversation, toolbox: Toolbox) -> Observation:
-    """A calculation on made-up figures is refused: its result would pass for a figure from a tool."""
+    """A repeat is refused, and so is a calculation on made-up figures, whose result would pass for a tool's."""
+    if any(each.call == call and not each.failed for each in conversation.observations):
+        return Observation(call, render_prompt("white_agent", "repeated", question=conversation.question), failed=True)
     if toolbox.kind_of(call.tool) == "calculation":
         inputs = " ; ".join(map(str, call.arguments.values()))
         if invented := [f.text for f in unsupported(inputs, conversation.evidence) if not _is_constant(f.text)]:

@@ -33,6 +33,8 @@ class ToolHints(BaseModel):
     kind: str | None = None
     examples: list[Example] = []
     walkthroughs: list[Walkthrough] = []
+    cues: dict[str, list[str]] = {}
+    """For an optional argument, the words by which a question asks for it."""
 
 
 @dataclass(frozen=True)

@@ -25,14 +25,15 @@ def tool_url():
     server = MCPServer("weather", instructions="Rainfall is yearly.", log_level=None)
 
     step = {"tool": "rainfall", "arguments": {"city": "Lima"}, "result": "16 mm"}
+    cues = {"month": ["month"]}
 
     @server.tool(meta={"kind": "calculation"})
     def monthly(yearly: int) -> str:
         """A yearly figure by the month."""
         return f"{yearly / 12:.0f} mm"
 
-    @server.tool(meta={"walkthroughs": [{"question": "Is Lima dry?", "steps": [step], "answer": "Yes."}]})
-    def rainfall(city: str) -> str:
+    @server.tool(meta={"walkthroughs": [{"question": "Is Lima dry?", "steps": [step], "answer": "Yes."}], "cues": cues})
+    def rainfall(city: str, month: int = 0) -> str:
         """A city's rainfall."""
         if city != "Bergen":
             raise ToolError("Unknown city. Try Bergen.")
@@ -76,6 +77,7 @@ async def test_without_native_calls_it_decodes_under_a_schema_and_learns_from_er
 
     assert "tools" not in requests[0]
     assert '"const": "rainfall"' in json.dumps(requests[0]["response_format"])
+    assert '"month":' not in json.dumps(requests[0]["response_format"])
     assert "Try Bergen" in requests[1]["messages"][-1]["content"]
 
 
@@ -97,10 +99,11 @@ async def test_the_best_draft_wins_after_three_revisions(tool_url):
 
 
 async def test_a_model_that_repeats_a_call_is_made_to_answer(tool_url):
-    with white(RAINFALL, RAINFALL, "2,495 mm.", PASS) as (url, requests):
+    with white(RAINFALL, RAINFALL, RAINFALL, "2,495 mm.", PASS) as (url, requests):
         assert await answer(url, tool_url) == "2,495 mm."
 
-    assert requests[2]["tool_choice"] == "none"
+    assert "You already have" in requests[2]["messages"][-1]["content"]
+    assert requests[3]["tool_choice"] == "none"
 
 
 def test_a_follow_up_sees_its_own_context_only_also_over_a2a_0_3():

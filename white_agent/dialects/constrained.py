@@ -15,9 +15,12 @@ _ANSWER = closed_object(answer={"type": "string"})
 
 
 class ConstrainedDialect:
-    def __init__(self, toolbox: Toolbox, question: str) -> None:
+    def __init__(self, toolbox: Toolbox, questions: Sequence[str]) -> None:
+        """`questions` are those of the conversation so far, ending with the one to answer."""
         self._toolbox = toolbox
-        self._basics, self._guide = walkthroughs_for(question, toolbox.tools)
+        self._basics, self._guide = walkthroughs_for(questions[-1], toolbox.tools)
+        asked = " ".join(questions).lower()
+        self._calls = {tool.name: _call_schema(tool, asked) for tool in toolbox.tools}
 
     def opening(self) -> list[Message]:
         """Small models learn more from seeing the tools used than from reading about them."""
@@ -30,18 +33,17 @@ class ConstrainedDialect:
         return messages
 
     def options(self, wanted: Wanted, observations: Sequence[Observation]) -> dict[str, Any]:
-        calls = {
-            t.name: closed_object(tool={"const": t.name}, arguments=nestable(t.schema)) for t in self._toolbox.tools
-        }
+        calls = self._calls
         if wanted != "answer" and (tool := self._guided_tool(observations)):
             return {"schema": {"anyOf": [calls[tool]]}}
         choices = {"any": [*calls.values(), _ANSWER], "call": [*calls.values()], "answer": [_ANSWER]}
         return {"schema": {"anyOf": choices[wanted]}}
 
     def _guided_tool(self, observations: Sequence[Observation]) -> str | None:
-        """Left alone, a small model stops early or calculates first, so it keeps to its guide until a call fails."""
-        steps = self._guide.steps[len(observations) :] if self._guide else []
-        return steps[0].tool if steps and not any(each.failed for each in observations) else None
+        """Left alone, a small model stops early or calculates first, so it keeps to its guide until two calls fail."""
+        failures = sum(each.failed for each in observations)
+        steps = self._guide.steps[len(observations) - failures :] if self._guide else []
+        return steps[0].tool if steps and failures < 2 else None
 
     def parse(self, completion: Completion) -> Action:
         try:
@@ -64,6 +66,15 @@ class ConstrainedDialect:
             messages.append(_assistant({"tool": observation.call.tool, "arguments": observation.call.arguments}))
             messages.append({"role": "user", "content": render_prompt("white_agent", "result", result=observation)})
         return messages
+
+
+def _call_schema(tool: ToolSpec, asked: str) -> dict[str, Any]:
+    """An optional argument that has cues is left out unless the question holds one."""
+    arguments = nestable(tool.schema)
+    unasked = {name for name, cues in tool.hints.cues.items() if not any(cue.lower() in asked for cue in cues)}
+    unasked -= set(arguments.get("required", ()))
+    arguments["properties"] = {name: about for name, about in arguments["properties"].items() if name not in unasked}
+    return closed_object(tool={"const": tool.name}, arguments=arguments)
 
 
 def _assistant(reply: dict[str, Any]) -> Message:
