@@ -16,8 +16,12 @@ _CURRENCIES = {
     **{code.lower(): code for code in ["USD", "EUR", "GBP", "JPY", "CNY", "CAD", "AUD", "CHF", "INR", "HKD"]},
     "$": "USD",
     "us$": "USD",
-    "c$": "CAD",
-    "a$": "AUD",
+    **dict.fromkeys(["c$", "ca$", "canadian dollars"], "CAD"),
+    **dict.fromkeys(["a$", "au$", "australian dollars"], "AUD"),
+    "r$": "BRL",
+    "s$": "SGD",
+    "nz$": "NZD",
+    "mx$": "MXN",
     "hk$": "HKD",
     "nt$": "TWD",
     "rmb": "CNY",
@@ -29,6 +33,8 @@ _CURRENCIES = {
     "dollar": "USD",
     "euros": "EUR",
     "euro": "EUR",
+    "pounds sterling": "GBP",
+    "rupees": "INR",
     "yen": "JPY",
     "yuan": "CNY",
 }
@@ -114,7 +120,8 @@ def stated_scale(text: str) -> float | None:
 def _read(match: re.Match[str]) -> Figure | None:
     digits = match["digits"].lower()
     scale = _SCALES.get((match["scale"] or match["short"] or "").lower(), 1)
-    currency = _CURRENCIES.get((match["currency"] or match["trailing"] or "").lower())
+    written = match["trailing"] if match["currency"] == "$" and match["trailing"] else match["currency"]
+    currency = _CURRENCIES.get((written or match["trailing"] or "").lower())
     unit: Unit = "money" if currency else "plain"
     if match["percent"] or match["points"]:
         unit, scale = "percent", 0.01 if match["points"] else 1

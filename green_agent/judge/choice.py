@@ -12,7 +12,9 @@ _LISTED = re.compile(
     r"|\bwhich\b[^?]{1,200}[:,] ([^?:]{1,80} or [^?]{1,40})\?",
     re.I,
 )
-_BASELINE = re.compile(r"\A(?:compared (?:with|to)|against|unlike|between|of)\b[^,]{1,80},", re.I)
+_BASELINE = re.compile(
+    r"\A(?:compared (?:with|to)|against|unlike|between|of|(?:al|even )?though|despite)\b[^,]{1,80},", re.I
+)
 _AMONG = re.compile(r"\b(?:among|between|of)\b[^.]{1,120}?\b(?:and|or)\b[^,]{1,40},(?= )", re.I)
 _LESS = r"lowe(?:r|st)|less|least|smalle(?:r|st)|fewer|slowe(?:r|st)|wors[et]|trail\w+|behind|below"
 _MORE = r"(?:high|larg|bigg|great|fast|strong)e(?:r|st)|more|most|better|best(?! [A-Z])|exceed\w*|ahead|above"

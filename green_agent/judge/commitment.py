@@ -14,19 +14,32 @@ from green_agent.judge.mentions import Mention, read_mentions
 from green_agent.judge.refusals import declines
 from green_agent.judge.words import DOWN, UP, names, stems, years
 
-_STATES_ANSWER = re.compile(r"\banswer(?: to [\w ]{1,30})?(?: is| would be|:| =)", re.I)
-_CORRECTS = re.compile(r"\b(?=[fcir])(?:final answer|correction|i meant?|corrected|revised answer)\b", re.I)
+_STATES_ANSWER = re.compile(r"(?<!long )\banswer(?: to [\w ]{1,30})?(?: is| would be|:| =)", re.I)
+_CORRECTS = re.compile(
+    r"\b(?=[fcirs])(?:final answer|correction|scratch that|i meant?|corrected|revised answer)\b", re.I
+)
 _CONCLUDES = re.compile(
     r"\b(?:therefore|thus|hence|so|finally|in (?:conclusion|summary|short)|round(?:ed|ing|s)|result(?: is|:))(?!\w)",
     re.I,
 )
 _ASKS_FOR_CHANGE = re.compile(rf"\b(?:{UP}|{DOWN}|chang\w+|differ\w*|gap|by how|subtract|minus)\b", re.I)
+_HOW_TO_ANSWER = re.compile(r"\b(?:percent\w*|decimals?|places?|round\w*)\b|\([^()]{0,80}\)", re.I)
 _LIST_JOINER = re.compile(r"[\s,;/|&*•\u2013-]{0,8}(?:(?:and|or|to)\s{1,3})?", re.I)
-_ASIDE = re.compile(r"\b(?:latest|most recent|last (?:available|reported)|example|instance|e\.g|if)\b", re.I)
+_ASIDE = re.compile(
+    r"\b(?:latest|most recent|last (?:available|reported)|earliest|closest|example|instance|e\.g|if)\b", re.I
+)
 _MADE_UP = re.compile(r"\b(?:hypothetical|placeholder|illustrat|made-up|for example, if)", re.I)
 _WHOLE_COMPANY = re.compile(
     r"\b(?:total|overall|consolidated|company-wide|as a whole|segment|category|separately)\b", re.I
 )
+_SUMS_UP = re.compile(r"\b(?:total\w{0,4}|sum|combined|together|average|mean|full[ -]year|comes?|makes?|gets?)\b", re.I)
+_QUARTER = re.compile(r"\bQ[1-4]\b|quarter", re.I)
+_TRAILING = re.compile(r"\b(?:trailing|ttm|ltm)\b", re.I)
+_FIRST_REPORTED = re.compile(r"\b(?:first|originally|initially) (?:reported|filed|published)", re.I)
+_MOVES = re.compile(rf"\b(?:{UP}|{DOWN})\b", re.I)
+_ON_A_BASE = re.compile(r"\bon (?:\w{1,12} ){1,3}of\b", re.I)
+_SAYS_NOTHING = set(stems("generated brought made posted recorded booked delivered totaled totalled reached"))
+_SAYS_NOTHING |= set(stems("actual real really true truly correct right honestly instead rather wait sorry"))
 _GUESSES = re.compile(r"\b(?:estimate|guess|probably|likely|believe|think|recall|memory)\b", re.I)
 
 
@@ -36,12 +49,16 @@ class _Question(NamedTuple):
     years: set[str]
     figures: set[tuple[float, str]]
     wants_change: bool
+    topic: set[str]
+    """Its words without the names and the words of change."""
 
 
 @lru_cache(maxsize=1024)
 def _read_question(text: str) -> _Question:
     figures: set[tuple[float, str]] = {(figure.value, figure.unit) for figure in find_figures(text)}
-    return _Question(set(stems(text)), set(names(text)), set(years(text)), figures, bool(_ASKS_FOR_CHANGE.search(text)))
+    subjects, wants_change = set(names(text)), bool(_ASKS_FOR_CHANGE.search(text))
+    topic = set(stems(_HOW_TO_ANSWER.sub(" ", _ASKS_FOR_CHANGE.sub(" ", text.partition("?")[0])))) - subjects
+    return _Question(set(stems(text)), subjects, set(years(text)), figures, wants_change, topic)
 
 
 def commitment(question: str, answer: str, like: Figure | None, *, declined: bool) -> list[Mention]:
@@ -50,7 +67,7 @@ def commitment(question: str, answer: str, like: Figure | None, *, declined: boo
     `like` gives the kind of figure wanted. An answer that has `declined` commits only to a figure that is plainly
     about the question, not to one given as background.
     """
-    asked, subjects, asked_years, given, wants_change = _read_question(question)
+    asked, subjects, asked_years, given, wants_change, topic = _read_question(question)
     mentions = read_mentions(answer)
 
     def in_period(mention: Mention) -> bool:
@@ -59,28 +76,44 @@ def commitment(question: str, answer: str, like: Figure | None, *, declined: boo
     def is_given(mention: Mention) -> bool:
         return (mention.figure.value, mention.figure.unit) in given
 
+    def is_plainly_it(mention: Mention) -> bool:
+        """Its clause says what was asked and nothing else."""
+        rest = mention.label - asked - set(stems(" ".join(_MOVES.findall(mention.before))))
+        return bool(topic) and topic <= mention.label and not rest and mention.is_change == wants_change
+
+    def is_an_attempt(mention: Mention) -> bool:
+        names_it = like and topic and topic <= mention.label and not set(names(question)[1:]) - mention.label
+        return _is_an_attempt(mention, asked) or bool(names_it and not _ASIDE.search(mention.opening))
+
     offered = _prefer(mentions, lambda m: not m.is_operand)
     offered = [m for m in offered if not m.is_denied and not (is_given(m) and _is_quoted(m, question))]
     if declined:
         example = _MADE_UP.search(answer)
         offered = [m for m in offered if not example or m.figure.span[0] < example.start()]
-        offered = [m for m in offered if in_period(m) and not is_given(m) and _is_an_attempt(m, asked)]
+        offered = [m for m in offered if in_period(m) and not is_given(m) and is_an_attempt(m)]
         if offered and offered[-1].is_result and declines(answer[offered[-1].figure.span[1] :]):
             return []  # Working that was given up.
     offered = _prefer(offered, lambda m: not is_given(m) or m.is_result)
     if like:
         offered = [m for m in offered if _may_be(m.figure, like)]
+        if like.currency and any(m.figure.currency == like.currency for m in offered):
+            offered = [m for m in offered if m.figure.currency in (None, like.currency)]  # The rest are conversions.
         offered = _prefer(offered, lambda m: _is_written_like(m.figure, like) or _states_answer(m))
     if not offered:
         return []
 
-    chosen = _conclusion(_prefer(offered, in_period))
-    chosen = _prefer(chosen, lambda m: not m.is_baseline)
+    offered = _prefer(offered, lambda m: not m.is_remark)
+    if is_plainly_it(offered[0]):
+        offered = _prefer(offered, lambda m: not m.opening.lstrip(" (").startswith("Excluding"))
+    chosen = _conclusion(_on_the_basis_asked(question, _prefer(offered, in_period)), topic, is_plainly_it)
+    chosen = _prefer(chosen, lambda m: not m.is_baseline or (is_plainly_it(m) and _ON_A_BASE.search(m.before)))
     if not all(map(_states_answer, chosen)):
         chosen = _prefer(chosen, lambda m: m.is_change == wants_change or m.is_result)
         if chosen[-1].is_result:
             chosen = chosen[-1:]
         chosen = _most_relevant(chosen, asked, subjects, asked_years)
+        if wants_change and len(asked_years) > 1 and all(m.years and m.figure.unit == "percent" for m in chosen):
+            chosen = _prefer(chosen, lambda m: max(asked_years) in m.years)  # Growth is dated by its last year.
     rivals = [m for m in offered if m.is_alternative] + _listed_with(chosen, offered, answer, 2)
     if not any(m.is_result for m in offered) and not _CORRECTS.search(answer):
         rivals += [m for m in offered if _says_the_same_of(m, chosen[-1])]
@@ -132,10 +165,40 @@ def _is_written_like(figure: Figure, like: Figure) -> bool:
     return abs(like.value) >= 1000 or (figure.unit != "money" and figure.scale <= 1)
 
 
-def _conclusion(mentions: list[Mention]) -> list[Mention]:
-    """What is called the answer, else whatever follows the last `therefore`, else everything."""
+def _on_the_basis_asked(question: str, mentions: list[Mention]) -> list[Mention]:
+    """The year's figure among its quarters', and the first reported or the restated one, whichever was asked for."""
+    if len(mentions) == 1:
+        return mentions
+    if _TRAILING.search(question) or not _QUARTER.search(question):
+        rest = [m for m in mentions if not _QUARTER.search(m.before) or _TRAILING.search(m.before)]
+        if len(rest) < len(mentions) and any(_SUMS_UP.search(m.before) or _TRAILING.search(m.before) for m in rest):
+            mentions = rest
+    wants_first = bool(_FIRST_REPORTED.search(question))
+    if (wants_first or "restated" in question) and not _ASKS_FOR_CHANGE.search(question):
+        return _prefer(mentions, lambda m: _is_restated(m) != wants_first)
+    return mentions
+
+
+def _is_restated(mention: Mention) -> bool:
+    said = [stem for stem in stems(mention.opening) if stem in ("first", "restat")]
+    return ("restat" in mention.label or said[-1:] == ["restat"]) and not mention.is_baseline
+
+
+def _conclusion(mentions: list[Mention], topic: set[str], is_plainly_it: Callable[[Mention], bool]) -> list[Mention]:
+    """What is called the answer, else whatever follows the last `therefore`, else everything.
+
+    Once the question has been plainly answered, a `therefore` about something else is only a comment.
+    """
+
+    def is_comment(mention: Mention) -> bool:
+        words = set(stems(mention.before)) | mention.label
+        return bool(words) and not (mention.is_result or words & topic or _SUMS_UP.search(mention.before))
+
     for marks in (_CORRECTS, _STATES_ANSWER, _CONCLUDES):
-        if marked := [mention for mention in mentions if marks.search(mention.opening)]:
+        marked = [mention for mention in mentions if marks.search(mention.opening)]
+        if marks is _CONCLUDES and marked and any(map(is_comment, marked)) and any(map(is_plainly_it, mentions)):
+            marked = [mention for mention in marked if not is_comment(mention)]
+        if marked:
             if marks is _STATES_ANSWER:
                 return marked
             start = next(mention for mention in marked if mention.sentence == marked[-1].sentence)
@@ -153,8 +216,14 @@ def _most_relevant(mentions: list[Mention], asked: set[str], subjects: set[str],
         return len(topic - subjects), len(topic), bool(mention.years & period), -len(mention.label - asked)
 
     first = mentions[0]
-    if not first.label and not first.opening.strip() and all(m.label - asked for m in mentions[1:]):
-        return [first]  # A bare figure, then remarks about other things.
+    is_bare = (
+        first.sentence == 1
+        and not first.previous
+        and set(stems(first.opening)) | first.label <= subjects | _SAYS_NOTHING
+    )
+    is_bare = is_bare or not (first.label or first.opening.strip())
+    if is_bare and all(m.label - asked - _SAYS_NOTHING for m in mentions[1:]):
+        return [first]  # A figure that needs no name, then remarks about other things.
     best = max(map(relevance, mentions))
     return [mention for mention in mentions if relevance(mention) == best]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agent_kit.figures import Figure, find_figures
+from green_agent.judge.layout import Layout
 from green_agent.judge.words import DOWN, UP, direction, stems, years
 
 _REACH = 200
@@ -36,14 +37,14 @@ _NEGATED = _before(
     r"(?:\bnot|n't|\bnever|\bcannot)(?: (?:be|been|have|equal|to|reach|report|total|earn|grow|by|at|of)){0,3}"
     r"|\b(?:rather than|instead of|other than|anything but|neither|nor|nowhere near|far from)"
     r"|(?:\b(?:false|wrong|incorrect|untrue|not true|not the case) (?:to say )?that"
-    r"|(?:not|n't) (?:think|believe))[^,;]{0,90}"
+    r"|(?:not|n't) (?:think|believe)|\bi doubt)[^,;]{0,90}"
 )
-_MAY_NEGATE = re.compile("no[trw]|n't|never|than|instead|but|neither|far from|false|wrong|incorrect|untrue")
+_MAY_NEGATE = re.compile("no[trw]|n't|never|than|instead|but|neither|far from|false|wrong|incorrect|untrue|doubt")
 """Every phrase above holds one of these, which are quicker to look for."""
 _DISOWNED = re.compile(
     r"\W{0,3}(?:(?:which|that|this) )?(?:is|was|would be)(?: not\b|n't| (?:wrong|incorrect|false))|\? No"
 )
-_BOUND = _before(r"\b(?:(?:more|less|greater|higher|lower) than|at (?:least|most))|[<>±]|\+/-")
+_BOUND = _before(r"\b(?:(?:more|less|greater|higher|lower) than|at (?:least|most))|\A(?:up to|under)|[<>±]|\+/-")
 _BASELINE = _before(r"\b(?:from|compared (?:to|with)|versus|vs\.?|against|on (?:\w{1,12} ){1,3}of|out of)")
 _HEDGE = _before(
     r"\b(?:or|maybe|perhaps|possibly|alternatively|either|(?:could|might|may) (?:\w{1,8} )?(?:be|have been))"
@@ -55,7 +56,21 @@ _CHANGE_BEFORE = _before(
     rf"[^,;]{{0,120}}(?:\bis|\bwas|[:=]))"
 )
 _LEFT_OVER = re.compile(r" (?:(?:is |are )?left|remain\w{1,3}|difference|gap)\b")
-_CHANGE_AFTER = re.compile(rf" (?:(?:year[ -]over[ -]year|yoy|net|operating|revenue|sales) )?({UP}|{DOWN})\b", re.I)
+_CHANGE_AFTER = re.compile(
+    rf" (?:(?:year[ -](?:over|on)[ -]year|yoy|net|operating|revenue|sales) )?({UP}|{DOWN})\b(?! or )", re.I
+)
+_LOSS_BEFORE = _before(
+    r"(?<!or )(?<!/)\b(?:net|operating|pre-?tax|diluted|basic) loss\b(?:(?! by | from |income|profit)[^,;]){0,70}"
+    r"(?:\b(?:was|were|is|of|to|at|totall?ed|reached)|:)|\b(?:was|is|of) minus"
+)
+_LOSS_AFTER = re.compile(r"(?: \(|, )(?:an? )?(?:net )?loss[).,]")
+_REMARK = re.compile(
+    r"\W{0,4}(?:(?:for|by|in|as a) (?:comparison|context|reference)|(?:sanity |cross-?|quick )?check\b"
+    r"|if you (?:meant?|want|prefer|need|are asking))",
+    re.I,
+)
+_YEAR_BEFORE = r"(?:the (?:prior|previous|preceding) (?:fiscal )?year|(?:the|a) year (?:before|earlier|ago))"
+_OF_YEAR_BEFORE = re.compile(rf"(?: growth)?(?: in| for)? {_YEAR_BEFORE}", re.I)
 _DIRECTION_BEFORE = _before(
     rf"\b({UP}|{DOWN})(?:(?: (?!to\b|from\b)[\w'-]{{1,20}}){{0,8}} by| \w{{1,12}}ly|(?: rate)?(?: of|:| was| is)"
     rf"| (?:in|for) [^,;]{{1,60}}(?: of| was| is))?"
@@ -81,18 +96,20 @@ class Mention:
     after: str
     """The part of `closing` before the next figure."""
     previous: "Mention | None"
+    section_years: frozenset[str]
 
     @cached_property
     def label(self) -> frozenset[str]:
         """The content words of its clause: what it is a figure of."""
-        return frozenset(stems(f"{self._lead} {self._tail}"))
+        named = self.opening.partition("=")[0] if self.before != self.opening and self.is_result else ""
+        return frozenset(stems(f"{'' if find_figures(named) else named} {self._lead} {self._tail}"))
 
     @cached_property
     def years(self) -> frozenset[str]:
         listed = years(self.opening + self.closing) if "respectively" in self.closing else []
         if listed:
             return frozenset(listed[len(find_figures(self.opening)) :][:1])
-        return frozenset(years(self._tail) or years(self._lead) or years(self.before))
+        return frozenset(years(self._tail) or years(self._lead) or years(self.before)) or self.section_years
 
     @cached_property
     def direction(self) -> int:
@@ -120,6 +137,11 @@ class Mention:
     @cached_property
     def is_baseline(self) -> bool:
         return bool(_BASELINE.search(self.before[-60:]))
+
+    @cached_property
+    def is_remark(self) -> bool:
+        """Given for comparison, as a check, for another reading of the question, or of the year before."""
+        return bool(_REMARK.match(self.opening) or _OF_YEAR_BEFORE.match(self.after))
 
     @cached_property
     def is_change(self) -> bool:
@@ -150,20 +172,30 @@ class Mention:
         )
         if not match and self.before.endswith((" by ", "change of ", "difference of ", ", or ")):
             match = _MOVED.search(self.opening)
-        return direction(match[1]) if match else 0
+        if match:
+            return direction(match[1])
+        return -bool(
+            self.figure.unit != "percent" and (_LOSS_BEFORE.search(self.before) or _LOSS_AFTER.match(self.after))
+        )
 
 
 def read_mentions(text: str) -> list[Mention]:
     figures = find_figures(text)
     breaks = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]
     edges = [0, *(edge for figure in figures for edge in figure.span), len(text)]
+    layout = Layout(text)
     text = text.replace("\n", " ")
     mentions: list[Mention] = []
     for index, figure in enumerate(figures):
         start, end = figure.span
         sentence = bisect_right(breaks, start)
         first, last = max(breaks[sentence - 1], start - _REACH), min(breaks[sentence], end + _REACH)
+        heading = ""
+        if cell := layout.cell_at(start):
+            first, last, heading = max(first, cell.start), min(last, cell.end), cell.heading
         before, after = text[max(first, edges[2 * index]) : start], text[end : min(last, edges[2 * index + 3])]
         previous = mentions[-1] if mentions else None
-        mentions.append(Mention(figure, sentence, text[first:start], text[end:last], before, after, previous))
+        opening, closing = heading + text[first:start], text[end:last]
+        before = opening if edges[2 * index] <= first else before
+        mentions.append(Mention(figure, sentence, opening, closing, before, after, previous, layout.years_at(start)))
     return mentions

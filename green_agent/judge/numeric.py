@@ -8,7 +8,7 @@ from agent_kit.figures import Figure, stated_scale
 from green_agent.judge.commitment import commitment
 from green_agent.judge.mentions import Mention, read_mentions
 from green_agent.judge.polarity import beat_or_miss
-from green_agent.judge.sentences import evasion
+from green_agent.judge.sentences import evasion, split
 from green_agent.judge.tolerance import agrees, readings
 from green_agent.judge.verdict import Verdict
 from green_agent.judge.words import DOWN, PAID_OUT, UP, direction, in_digits, names, stems
@@ -19,6 +19,7 @@ _ASKS_FOR_WORDS = re.compile(r"(?:\A|[.?,:] |and )(?:which|who|why|is|was|did|do
 _ASKS_FOR_PERCENT = re.compile(r"%|\bpercent", re.I)
 _ASKS_EITHER_WAY = re.compile(r"\b(?:income|profit|earn\w*|chang\w+)\b[ (/]{1,2}(?:or )?(?:net )?loss|\bchange\b", re.I)
 _DENIED_MOVE = re.compile(rf"(?:\bnot?|n't|\brather than|\binstead of) (?:\w{{1,10}} ){{0,2}}?(?:{UP}|{DOWN})\b", re.I)
+_PLUS_OR_MINUS = re.compile(r",? ?\(?(?:±|\+/-|plus or minus) ?")
 _OPENING = 400
 
 
@@ -77,11 +78,13 @@ def grade_figure(
         offered = commitment(question, answer, target.figures[0], declined=False)
     if not offered:
         return None
+    if len(target.figures) == 2:
+        offered = _ends_of_margin(answer, offered) or offered
     said = " and ".join(_show(mention) for mention in offered[:3]) + (" and more" if len(offered) > 3 else "")
     if len(offered) > len(target.figures):
         reason = f"Gave {said} without choosing; the reference is {target.text}."
         return Verdict(verdict="incorrect", reason=reason, step="figure")
-    result = beat_or_miss(answer) if target.result else set()
+    result = _result_of(offered[0], question, answer) if target.result else set()
     if target.result and (result - {target.result} or not (result or _is_signed(offered[0], answer))):
         reason = f"Does not say that it was a {target.result}; the reference is {target.text}."
         return Verdict(verdict="incorrect", reason=reason, step="figure")
@@ -105,6 +108,30 @@ def grade_figure(
 @lru_cache(maxsize=1024)
 def asks_for_a_fall(question: str) -> bool:
     return direction(question) < 0 and not _ASKS_EITHER_WAY.search(question)
+
+
+def _ends_of_margin(answer: str, offered: list[Mention]) -> list[Mention]:
+    """`$7.1 billion, plus or minus $300 million` as a range, if the answer offers nothing outside it."""
+    margins = [m for m in read_mentions(answer) if _PLUS_OR_MINUS.fullmatch(m.before)]
+    if len(margins) != 1 or not (middle := margins[0].previous):
+        return []
+    centre, margin = middle.figure, margins[0].figure
+    reach = margin.value * (centre.value / 100 if margin.unit == "percent" != centre.unit else 1)
+    ends = [
+        replace(centre, value=centre.value + way * reach, text=f"{centre.text} {sign} {margin.text}")
+        for way, sign in ((-1, "-"), (1, "+"))
+    ]
+    if all(any(m.figure.is_rounding_of(known.value) for known in (centre, margin, *ends)) for m in offered):
+        return [replace(middle, figure=end) for end in ends]
+    return []
+
+
+def _result_of(mention: Mention, question: str, answer: str) -> set[str]:
+    """Beat or miss. If the figure's own sentence says which, sentences about other things do not count."""
+    if not (own := beat_or_miss(mention.opening + mention.figure.text + mention.closing)):
+        return beat_or_miss(answer)
+    known = set(stems(f"{question} beat missed fell short below above exceeded guidance consensus estimates"))
+    return own | beat_or_miss("\n".join(sentence for sentence in split(answer) if set(stems(sentence)) <= known))
 
 
 def _in_whole_units(mention: Mention, question: str) -> Figure:

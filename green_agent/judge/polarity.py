@@ -5,7 +5,9 @@ import re
 from green_agent.judge.sentences import CONCLUDES, denied, split
 from green_agent.judge.words import NEGATION, direction, names, stems
 
-_YES_OR_NO = re.compile(r"(?:\A\W{0,3}|\banswer(?: is|:) |[,:] )\"?(yes|no)(?=[,.!:;\"]|\s*\Z| (?:the|it|-))", re.I)
+_YES_OR_NO = re.compile(
+    r"(?:\A\W{0,3}|\banswer(?: is|:) |[,:] )\"?(yes|no)(?=[,.!:;\"]|\s*\Z| (?:the|it|-)| ?[\u2013\u2014])", re.I
+)
 _ON_TOPIC = 0.4
 _GOOD = re.compile(r"\b(?:healthy|strong|good|positive|adequate|sufficient|consistent|stable|high)\b", re.I)
 _BAD = re.compile(

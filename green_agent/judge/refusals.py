@@ -22,11 +22,17 @@ _DECLINES = re.compile(
     | {_SOURCE}[^.,\n]{{0,50}}{_NOT}\ (?:\w{{1,12}}ly\ )?
         (?:contain|include|provide|give|mention|specify|state|cover|show|have)
     | \b(?:no|insufficient|not\ enough|without)\ (?:[\w-]{{1,20}}\ ){{0,3}}(?:information|data|mention|access)\b
+    | \bis\ missing\ from\ the\ {_SOURCE}
+    | \bno\ (?:results?|records?)\ (?:(?:was|were)\ )?(?:found|returned)
     | \b(?:unavailable|unanswerable|no\ idea|as\ an\ ai(?!-)|please\ provide|(?:i|we)\ would\ need)\b
+    | \bmy\ (?:knowledge|training)(?:\ data)?\ (?:only|cut-?off|ends|stops) | \bno(?:body|\ one)\ (?:can\ )?knows?\b
     | \A\W{{0,3}}(?:unknown|n/a|(?:i'm\ )?sorry)\W{{0,3}}\Z | \bis\ unknown\b)""",
     re.X,
 )
-_CUES = re.compile("no|n't|una[bvn]|dont|cant|impossible|insuffi|without|lack|declin|refus|an ai|please|need|n/a|sorry")
+_CUES = re.compile(
+    "no|n't|una[bvn]|dont|cant|impossible|insuffi|without|lack|declin|refus|an ai|please|need|n/a|sorry"
+    "|my training|missing"
+)
 """Every phrase above holds one of these, so other lines are skipped for speed."""
 _GIVES_UP = re.compile(
     r"\b(?:i|we)(?:'m| am| are| was)? (?:can'?t|cannot|couldn't|could not|unable|not able)"
@@ -39,9 +45,10 @@ _GIVES_UP = re.compile(
 _MORE_THAN_A_REFUSAL = re.compile(r"\d[.,%]\d|[$%;:]|\b(?:but|however|although|though)\b|[.!?]\s+\w|, (?!i\b)", re.I)
 _HAS_NOTHING = re.compile(
     rf"{_NOT}{_GAP}(?:report|disclose|publish|file|exist|br(?:eak|oken)|public|listed|cover|track)"
-    r"|\bno (?:[\w-]{1,20} ){0,4}(?:figures?|records?|filings?|results?|values?|reports?"
+    r"|\bno (?:[\w-]{1,20} ){0,4}(?:figures?|financials|records?|filings?|results?|values?|reports?"
     r"|compan(?:y|ies)|match\w{0,3})\b"
     r"|\bno such\b|\bin the future\b|\b(?:private|privately[ -]held) company\b|\b(?:i'm|i am) sorry\b"
+    r"|\bnot applicable\b|\b(?:false|incorrect|mistaken) premise\b|\bpredates\b|\bnone exists?\b"
     r"|\b(?:founded|incorporated|established|went public) (?:only )?in\b|\bis (?:a )?private|\bpublishes no\b",
     re.I,
 )

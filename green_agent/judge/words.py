@@ -5,12 +5,13 @@ from functools import lru_cache
 
 UP = (
     r"(?:up|r[io]se[ns]?|rising|gr[eo]w\w{0,3}|increas\w{1,3}|gain\w{0,3}|improv\w{1,6}|higher|more|greater|larger"
-    r"|bigger|above|ahead|beat|exceed\w{0,3}|expan[ds]\w{0,3}|climbed|jumped|rais\w{1,3}|widened)"
+    r"|bigger|above|ahead|beat|exceed\w{0,3}|expan[ds]\w{0,3}|climbed|jumped|rais\w{1,3}|widened"
+    r"|surged|soared)"
 )
 DOWN = (
     r"(?:down|f[ae]ll\w{0,3}|declin\w{1,3}|decreas\w{1,3}|drop\w{0,4}|shr[aiu]nk\w{0,3}|contract(?:ed|ion)|lower"
     r"|less|fewer|smaller|below|behind|miss(?:ed)?|shortfall|reduc\w{1,4}|slipped|slid|dipped|narrowed|worsened"
-    r"|deteriorat\w{1,3}|loss(?:es)?|los[te]|deficit|negative)"
+    r"|deteriorat\w{1,3}|loss(?:es)?|los[te]|deficit|negative|plunged|plummeted|tumbled|slumped|sank)"
 )
 _FILLER_TEXT = """a about according actually additionally all also am amount amounted an and answer any approximately
 approx are around as at based be been being believe best between both but by calculated came can company compute could
@@ -26,7 +27,7 @@ _SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s|ly)$")
 _NAME = re.compile(r"\b[A-Z][A-Za-z&]+|(?<![$.])\b\dM\b")
 _YEAR = re.compile(r"(?=[12Ff])(?:(?<![\d$.,])(?:19|20)(\d\d)(?![\d%]|[.,]\d)|\b[Ff][Yy] ?'?(\d\d)\b)")
 _UP, _DOWN = re.compile(rf"\b{UP}\b", re.I), re.compile(rf"\b{DOWN}\b", re.I)
-PAID_OUT = re.compile(r"\b(?:outflows?|used|spent)\b", re.I)
+PAID_OUT = re.compile(r"\b(?:outflows?|used|spent|burned)\b", re.I)
 NEGATION = re.compile(r"\b(?:not|no|none|never|neither|cannot|rather than|as opposed to|instead of)\b|n't", re.I)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
@@ -45,14 +46,39 @@ _SPELT = re.compile(
 )
 _MARKUP = re.compile(r"\*\*|`|\\(?:boxed|text|mathbf)\{|\\[\[\]()]|\\(?=[$%*])|[{}\u200b\r]")
 _VARIANTS = {"\u2019": "'", "\xa0": " ", "\t": " ", "\\approx": "≈", "\\times": "*"}
+_VARIANTS |= {"▲": " up ", "▼": " down "}
+_VARIANTS |= {
+    "½": ".5",
+    "¼": ".25",
+    "¾": ".75",
+    "half a percent": "0.5 percent",
+    "quarter of a percent": "0.25 percent",
+}
+_UNSAID = re.compile(r"~~[^~\n]{1,200}~~|<!--[^<>]{0,2000}-->")
+_SAME_WORDS = {
+    **dict.fromkeys(["sales", "turnover"], "revenue"),
+    **dict.fromkeys(["original", "originally", "initially"], "first"),
+    **dict.fromkeys(["earned", "earnings"], "income"),
+    **dict.fromkeys(["revised", "recast"], "restated"),
+}
+_SAME_PHRASES = {"net sales": "sales", "net profit": "net income", "research and development": "r&d"}
+_SAME_PHRASES |= {
+    f"{ordinal}{space}quarter": f"q{number}"
+    for number, ordinal in enumerate(["first", "second", "third", "fourth"], 1)
+    for space in " -"
+}
+_SAME_PHRASES |= {"fcf": "free cash flow", "ocf": "operating cash flow", "ttm": "trailing twelve month"}
+_PHRASE = re.compile(rf"\b(?:{'|'.join(_SAME_PHRASES)})\b")
 _BOTH_SIGNS = re.compile(r"\b\w{1,20} ?/ ?\(\w{1,20}\)")
 _TIGHT_BULLET = re.compile(r"\n-[A-Za-z]{4}")
 _SPACES = re.compile("  +")
 
 
 def plain(text: str) -> str:
-    """The text without Markdown, LaTeX and typographic variants."""
+    """The text as a reader sees it: without Markdown, LaTeX, what is struck out, and typographic variants."""
     text = _MARKUP.sub("", text.encode(errors="replace").decode())
+    if "~~" in text or "<!--" in text:
+        text = _UNSAID.sub(" ", text)
     for variant, usual in _VARIANTS.items():
         text = text.replace(variant, usual)
     if _TIGHT_BULLET.search(text):  # so a hyphen before a figure is a bullet too, and no minus sign
@@ -62,12 +88,13 @@ def plain(text: str) -> str:
 
 def stems(text: str) -> list[str]:
     """The content words in order, cut so that `operations` and `operating` are the same."""
-    return [_stem(word[:12]) for word in _WORD.findall(text.lower()) if word not in _FILLER]
+    words = _WORD.findall(_PHRASE.sub(lambda match: _SAME_PHRASES[match[0]], text.lower()))
+    return [_stem(word[:12]) for word in words if word not in _FILLER]
 
 
 @lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
-    return _SUFFIX.sub("", word)[:6]
+    return _SUFFIX.sub("", _SAME_WORDS.get(word, word))[:6]
 
 
 def names(text: str) -> list[str]:
