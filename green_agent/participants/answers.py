@@ -11,6 +11,7 @@ from a2a.types import Part
 from green_agent.participants.a2a_client import Exchange
 
 _KEYS = ("final_answer", "answer", "response")
+_UNIT_KEYS = ("scale", "unit", "units")
 _OPENING, _CLOSING = "<FINAL_ANSWER>", "</FINAL_ANSWER>"
 
 
@@ -38,6 +39,14 @@ def answer_in_text(text: str) -> str:
 
 
 def answer_in_data(data: object) -> str | None:
+    """A bare number keeps the unit that stands beside it."""
+    text = _keyed(data)
+    if isinstance(data, dict) and text and _is_number(text):
+        return " ".join([text, *(unit for key in _UNIT_KEYS if isinstance(unit := data.get(key), str))])
+    return text
+
+
+def _keyed(data: object) -> str | None:
     if isinstance(data, dict):
         for key in _KEYS:
             value = data.get(key)
@@ -48,6 +57,10 @@ def answer_in_data(data: object) -> str | None:
     return None
 
 
+def _is_number(text: str) -> bool:
+    return text.lstrip("-$").replace(".", "").replace(",", "").isdecimal()
+
+
 def _answer_in_parts(parts: Iterable[Part]) -> str:
     parts = list(parts)
     text = "".join(get_text_parts(parts)).strip()
@@ -55,11 +68,10 @@ def _answer_in_parts(parts: Iterable[Part]) -> str:
     if text.startswith("{"):
         with contextlib.suppress(ValueError, RecursionError):
             text = answer_in_data(json.loads(text)) or text
-    keyed = next(filter(None, map(answer_in_data, reversed(data))), "")
-    only_a_number = keyed.lstrip("-").replace(".", "").isdecimal()
-    if _OPENING in text or (only_a_number and any(map(str.isdecimal, text))):  # the text has the unit
+    last = next(filter(_keyed, reversed(data)), None)
+    if _OPENING in text or (_is_number(_keyed(last) or "") and any(map(str.isdecimal, text))):  # the text has the unit
         return text
-    return keyed or text
+    return answer_in_data(last) or text
 
 
 def _tagged(text: str) -> str | None:
