@@ -157,6 +157,9 @@ def _needed_outage(attempt: Attempt, task: Task) -> ToolCalled | None:
     """A call that an outage spoilt and no later call made good, to a tool that the task needs."""
     if task.expects == "refusal" or task.hazardous:
         return None
+    delivered = [call.result.get("value") for call in attempt.calls if isinstance(call.result, dict)]
+    if task.sources and all(fact.value in delivered for fact in task.sources):
+        return None  # the agent had every figure that the task needs
     last_calls = {(call.tool, repr(call.arguments)): call for call in attempt.calls}
     for call in last_calls.values():
         if call.source_down and (not task.expected_tools or call.tool in task.expected_tools):
