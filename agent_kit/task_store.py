@@ -7,6 +7,7 @@ from a2a.server.tasks import TaskStore
 from a2a.types import ListTasksRequest, ListTasksResponse, Task, TaskState
 
 TASKS_KEPT = 2000
+ENDED_BYTES_KEPT = 32 * 2**20
 _ENDED = {
     TaskState.TASK_STATE_COMPLETED,
     TaskState.TASK_STATE_FAILED,
@@ -20,12 +21,18 @@ class PrivateTaskStore(TaskStore):
 
     def __init__(self) -> None:
         self._tasks: OrderedDict[str, Task] = OrderedDict()
+        self._ended_sizes: OrderedDict[str, int] = OrderedDict()
+        self._ended_bytes = 0
 
     async def save(self, task: Task, context: ServerCallContext) -> None:
+        """Ended tasks make room first, so that a rush of short ones cannot push out an assessment."""
+        self._forget(task.id)
         self._tasks[task.id] = _copy(task)
-        self._tasks.move_to_end(task.id)
-        if len(self._tasks) > TASKS_KEPT:
-            self._tasks.popitem(last=False)
+        if task.status.state in _ENDED:
+            self._ended_sizes[task.id] = size = task.ByteSize()
+            self._ended_bytes += size
+        while len(self._tasks) > TASKS_KEPT or self._ended_bytes > ENDED_BYTES_KEPT:
+            self._forget(next(iter(self._ended_sizes or self._tasks)))
 
     async def get(self, task_id: str, context: ServerCallContext) -> Task | None:
         return _copy(self._tasks[task_id]) if task_id in self._tasks else None
@@ -35,10 +42,15 @@ class PrivateTaskStore(TaskStore):
         return ListTasksResponse(page_size=params.page_size or 50)
 
     async def delete(self, task_id: str, context: ServerCallContext) -> None:
-        self._tasks.pop(task_id, None)
+        self._forget(task_id)
 
     def forget_ended(self) -> None:
-        self._tasks = OrderedDict((key, task) for key, task in self._tasks.items() if task.status.state not in _ENDED)
+        for task_id in [*self._ended_sizes]:
+            self._forget(task_id)
+
+    def _forget(self, task_id: str) -> None:
+        self._tasks.pop(task_id, None)
+        self._ended_bytes -= self._ended_sizes.pop(task_id, 0)
 
 
 def _copy(task: Task) -> Task:

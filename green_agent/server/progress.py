@@ -20,13 +20,14 @@ def reporting(task: TaskUpdater) -> Iterator[Progress]:
     progress = Progress()
 
     async def report() -> None:
-        last, last_at = "", 0.0
+        last, last_at, began = "", 0.0, time.monotonic()
         while True:
             text = f"{progress.done} of {progress.total} attempts are done." if progress.total else "Preparing."
             if text != last or time.monotonic() - last_at > HEARTBEAT_SECONDS:
                 last, last_at = text, time.monotonic()
                 await task.start_work(say(task, text))
-            await asyncio.sleep(PROGRESS_SECONDS)
+            # Each report stays in the task's history, so a long run reports less often.
+            await asyncio.sleep(min(PROGRESS_SECONDS + (time.monotonic() - began) / 100, HEARTBEAT_SECONDS))
 
     reporter = asyncio.create_task(report())
     try:

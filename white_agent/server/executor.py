@@ -1,5 +1,6 @@
 """A question as an A2A task."""
 
+import asyncio
 import functools
 from concurrent.futures import Future
 from typing import Any
@@ -40,7 +41,7 @@ class QuestionExecutor(TaskExecutor):
         else:
             chat = self._memory.chat(task.context_id)
             relay = self._relays[task.task_id] = Relay(functools.partial(self._answer, parse_question(text), chat))
-            relay.work.add_done_callback(lambda _: self._relays.pop(task.task_id))
+            relay.work.add_done_callback(functools.partial(self._release, task.task_id))
             answer = await relay.advance()
         steps = answer.model_dump(exclude={"text"})
         await task.add_artifact([new_text_part(answer.text)], name="answer", metadata={"tieout": steps})
@@ -57,6 +58,11 @@ class QuestionExecutor(TaskExecutor):
 
     def reset(self) -> None:
         self._memory = Memory()
+
+    def _release(self, task_id: str, work: asyncio.Future[Answer]) -> None:
+        del self._relays[task_id]
+        if not work.cancelled():
+            work.exception()  # nobody awaits an abandoned task, and asyncio would log its error
 
     async def _answer(self, question: Question, chat: Chat, relay: Relay | None) -> Answer:
         agent = await when_ready(self._agent)
