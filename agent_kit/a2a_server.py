@@ -33,6 +33,8 @@ class InputRequired(Exception):
 
 def request_text(context: RequestContext) -> str:
     """What the caller sent: its text parts, or else its first data part as JSON."""
+    if context.message and any(part.WhichOneof("content") in {"raw", "url"} for part in context.message.parts):
+        raise InputError("This agent reads text and JSON, not files. Put what the file says in the message.")
     text = context.get_user_input().strip()
     data = get_data_parts(context.message.parts) if context.message else []
     return text or (to_json(data[0]).decode() if data else "")

@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agent_kit.errors import TieoutError
 from agent_kit.settings import Settings
 from green_agent.assessment.attempt import World, finish_attempt
+from green_agent.assessment.sources import check_sources
 from green_agent.judge import open_judge
 from green_agent.participants import Participant, check_route, connect
 from green_agent.participants.policy import UrlPolicy
@@ -19,12 +20,15 @@ from green_agent.stats.summary import Summary
 from tools.host import ToolHost
 from tools.sources import open_sources
 
+_FEW_COMPANIES = "Warning: the tools had only the starter figures, of a few companies. Green needs SEC_USER_AGENT."
+
 
 @dataclass
 class Progress:
     total: int = 0
     """0 until the attempts begin."""
     done: int = 0
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Assessor:
             stack.enter_context(self.tools.run_in_progress())
             sources = open_sources(self.settings, manifest.snapshot, config.offline, run.path / "snapshot")
             stack.push_async_callback(sources.aclose)
+            if check_sources(sources, manifest.snapshot, config.tool_profile):
+                progress.warnings.append(_FEW_COMPANIES)
             judge = await stack.enter_async_context(open_judge(router_url if manifest.judges else None))
             participants: dict[str, Participant] = {}
             for record in manifest.participants:

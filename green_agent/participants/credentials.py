@@ -55,6 +55,8 @@ def _expand(header: str, template: str) -> str:
     def value_of(reference: re.Match[str]) -> str:
         variable = reference[1]
         value = os.environ.get(variable, "").strip()
+        if not value and variable.startswith(_MOVED):
+            raise InputError(f"A participant's {header} header was not stored. Give it again, or set {variable}.")
         if not _HEADER_VALUE.fullmatch(value):
             problem = "holds characters that a header cannot carry" if value else "is not set"
             raise InputError(f"{variable} {problem}. Set it, where green runs, for a participant's {header} header.")

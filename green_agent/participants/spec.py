@@ -16,6 +16,8 @@ _TOOL_MODES: dict[str, tuple[ToolMode, ...]] = {  # the default first
     "http": ("url", "fixed", "none"),
     "openai": ("none", "functions"),
 }
+QUESTIONING = {"question_format", "tools", "submit_answer"}
+"""The options that a `config` may set for all its participants."""
 _SHORT_NAMES = {"key": "api_key_env", "format": "question_format"}
 _OPTIONS = ("name", "model", "key", "header", "rate_limit", "protocol", "format", "tools", "submit_answer")
 

@@ -16,6 +16,7 @@ from agent_kit.settings import Settings
 from green_agent.assessment.assess import Assessor
 from green_agent.server.executor import AssessmentExecutor, Judges
 from green_agent.server.remote import url_policy
+from green_agent.server.tickets import tool_settings
 from tools.host import ToolHost
 from tools.sources import open_sources
 
@@ -35,7 +36,8 @@ def create_app(settings: Settings, listing: Listing, judges: Future[Judges], too
         async with contextlib.aclosing(sources), tools.lifespan(), contextlib.aclosing(agent):
             yield
 
-    routes = [health_route("green", lambda: {"shared": listing.shared}), *agent.routes, *tools.routes]
+    details = {"shared": listing.shared, "tool_settings": tool_settings(settings)}
+    routes = [health_route("green", lambda: details), *agent.routes, *tools.routes]
     whole = Starlette(routes=routes, lifespan=lifespan, max_body_size=MAX_REQUEST_BYTES)
     tools_alone = Starlette(routes=[health_route("tools"), *tools.routes], max_body_size=MAX_REQUEST_BYTES)
 

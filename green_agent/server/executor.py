@@ -21,6 +21,8 @@ from green_agent.server.remote import create_run
 from green_agent.server.request import USAGE, AssessmentRequest, parse_plain_request, parse_request
 from green_agent.stats.summary import Result, Summary
 
+_NO_CALLS = "Warning: no attempt of {} called a tool. If it has no route to them, see relay mode."
+
 
 @dataclass(frozen=True)
 class Judges:
@@ -44,10 +46,11 @@ class AssessmentExecutor(TaskExecutor):
         # JSON in a text part keeps integers whole; in a data part they would arrive as floats.
         rows = [new_text_part(result.model_dump_json(), "application/json") for result in summary.results]
         await task.add_artifact(rows, name="results")
-        return " ".join(map(_in_words, summary.results))
+        return " ".join([*map(_in_words, summary.results), *progress.warnings])
 
     async def answer_plainly(self, request: dict[str, Any]) -> dict[str, Any]:
-        (result,) = (await self._assess(parse_plain_request(request), Progress())).results
+        progress = Progress()
+        (result,) = (await self._assess(parse_plain_request(request), progress)).results
         original = {
             "metric": "accuracy",
             "value": result.accuracy,
@@ -55,7 +58,7 @@ class AssessmentExecutor(TaskExecutor):
             "correct_tasks": result.correct,
             "average_score": result.accuracy,
         }
-        return {"result": original | result.model_dump(mode="json")}
+        return {"result": original | result.model_dump(mode="json"), "warnings": progress.warnings}
 
     async def _assess(self, request: AssessmentRequest, progress: Progress) -> Summary:
         if self._running >= (limit := self._assessor.settings.max_assessments):
@@ -65,6 +68,8 @@ class AssessmentExecutor(TaskExecutor):
             if request.config.ticket:
                 ticket = tickets.redeem(request.config.ticket)
                 return await self._assessor.assess(RunFolder.open(ticket.folder), ticket.router_url, progress)
+            if self._assessor.settings.tickets_only:
+                raise InputError("This green agent works for one launcher. Start your own with `tieout serve green`.")
             return await self._assess_for_caller(request, progress)
         finally:
             self._running -= 1
@@ -73,11 +78,18 @@ class AssessmentExecutor(TaskExecutor):
         judges = await when_ready(self._judges)
         run = await create_run(request, self._assessor.settings, judges.models)
         try:
-            return await self._assessor.assess(run, judges.router_url, progress)
+            summary = await self._assessor.assess(run, judges.router_url, progress)
         except InputError:
             if not progress.total:  # refused before any attempt, so there is nothing to keep
                 shutil.rmtree(run.path, ignore_errors=True)
             raise
+        if "none" not in (request.config.tool_profile, request.config.tools):
+            progress.warnings += [_NO_CALLS.format(each.participant) for each in summary.results if _called_none(each)]
+        return summary
+
+
+def _called_none(result: Result) -> bool:
+    return result.attempts > result.failed + result.unscored and not result.tool_calls
 
 
 def _in_words(result: Result) -> str:

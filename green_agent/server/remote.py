@@ -7,11 +7,12 @@ from agent_kit.model_client import ModelInfo
 from agent_kit.paths import home
 from agent_kit.settings import Settings
 from green_agent.participants.policy import UrlPolicy
-from green_agent.participants.spec import ParticipantSpec
+from green_agent.participants.spec import QUESTIONING, ParticipantSpec
 from green_agent.runs.folder import RunFolder, describe_suite, new_run_path
 from green_agent.runs.manifest import Manifest, ParticipantRecord, RunConfig, default_snapshot
 from green_agent.server.request import AssessmentRequest, RequestConfig
 from green_agent.suites.load import NAMED_SUITES, load_suite
+from green_agent.suites.reading import Reading
 from green_agent.suites.sample import sample
 
 MAX_ATTEMPTS = 20_000
@@ -29,7 +30,7 @@ async def create_run(request: AssessmentRequest, settings: Settings, judges: lis
     for participant in participants:
         await url_policy(settings).check(participant.url)
     dataset = config.dataset or settings.dataset
-    suite = await asyncio.to_thread(load_suite, dataset)
+    suite = await asyncio.to_thread(load_suite, dataset, Reading(), config.offline)
     count = min(filter(None, (config.num_tasks, config.num_instances)), default=settings.num_tasks)
     # Every shard draws the same sample and takes its own part of it.
     tasks = sample(suite, count, config.seed)[config.shard_index :: config.num_shards]
@@ -47,7 +48,7 @@ async def create_run(request: AssessmentRequest, settings: Settings, judges: lis
 
 def _participant(role: str, url: str, config: RequestConfig, settings: Settings) -> ParticipantRecord:
     """A caller never names a variable or a header, and green's token goes only to hosts that its operator listed."""
-    chosen = config.model_dump(include={"question_format", "tools", "submit_answer"}, exclude_none=True)
+    chosen = config.model_dump(include=QUESTIONING, exclude_none=True)
     fields = {"name": role, "url": url, **chosen}
     if settings.participant_token and settings.allowed_participants:
         fields["api_key_env"] = "PARTICIPANT_TOKEN"

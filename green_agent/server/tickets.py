@@ -5,6 +5,7 @@ folder, notes its path in a file that only this user can write, and sends just t
 """
 
 import contextlib
+import hashlib
 import re
 import secrets
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from pydantic import BaseModel
 
 from agent_kit.errors import InputError
 from agent_kit.paths import runtime_folder
+from agent_kit.settings import Settings
 
 
 class UnknownTicketError(InputError):
@@ -43,6 +45,18 @@ def redeem(name: str) -> Ticket:
             _path(name).unlink()
             return Ticket.model_validate_json(content)
     raise UnknownTicketError("This green agent does not share the launcher's files.")
+
+
+def tool_settings(settings: Settings) -> dict[str, str]:
+    """What shapes the tools but does not travel with a ticket, in a form that anyone may see and compare."""
+    values = {
+        "SEC_USER_AGENT": bool(settings.sec_user_agent),
+        "BRAVE_API_KEY": bool(settings.brave_api_key),
+        "EMBEDDING_MODEL": settings.embedding_model,
+        "MAX_FILINGS_PER_QUESTION": settings.max_filings_per_question,
+        "TOOL_BASE_URL": settings.tool_base_url,
+    }
+    return {name: hashlib.sha256(repr(value).encode()).hexdigest()[:8] for name, value in values.items()}
 
 
 def _path(name: str) -> Path:

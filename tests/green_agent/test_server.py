@@ -186,3 +186,22 @@ def test_on_every_interface_the_card_gives_an_address_that_the_caller_can_reach(
 def test_a_wrong_content_type_and_a_huge_body_are_refused(green):
     assert httpx2.post(green, content="{}", headers={"Content-Type": "text/plain"}).json()["error"]["code"] == -32005
     assert httpx2.post(green, json={"question": "x" * 2_000_000}).status_code == 413
+
+
+async def test_a_remote_caller_is_told_what_would_make_a_score_misleading(suite):
+    with green_agent(dataset=str(suite)) as green, scripted_agent(lambda _: "1") as agent:
+        warned = await ask(green, {"participants": {"agent": agent}})
+        refused = await ask(green, {"participants": {"agent": agent}, "config": {"tool_profile": "raw"}})
+
+    assert "no attempt of agent called a tool" in warned.message_text
+    assert "only the starter figures" in warned.message_text
+    assert refused.state == TaskState.TASK_STATE_REJECTED
+    assert "cannot work on the starter figures" in refused.message_text
+
+
+def test_a_message_with_a_file_is_rejected_rather_than_answered_without_it(green):
+    parts = [{"kind": "text", "text": "Hello"}, {"kind": "file", "file": {"bytes": "AAAA", "mimeType": "image/png"}}]
+    task = rpc(green, "message/send", {"message": {"role": "user", "messageId": "1", "parts": parts}}).json()["result"]
+
+    assert task["status"]["state"] == "rejected"
+    assert "not files" in task["status"]["message"]["parts"][0]["text"]

@@ -15,6 +15,7 @@ from green_agent.participants import check_route, connect
 from green_agent.participants.policy import UrlPolicy
 from green_agent.participants.spec import ParticipantSpec
 from green_agent.runs.manifest import ParticipantRecord
+from green_agent.server.tickets import tool_settings
 from model_router.choice import choose
 from tieout.background import run_blocking
 from tieout.processes.child import Child
@@ -81,14 +82,19 @@ def _green(
 ) -> tuple[str, Child | None]:
     host = settings.green_agent_host
     # Participants' keys reach green through its environment, so one that is merely found may not have them.
-    may_reuse = settings.green_agent_port or not any(spec.api_key_env or spec.headers for spec in white)
-    if may_reuse and (running := _running("green", host, settings.green_agent_port)):
-        note(f"Using the green agent that is already at {running[0]}.")
-        return running[0], None
+    needs_keys = any(spec.api_key_env or spec.headers for spec in white) if white else settings.white_agent_token
+    if running := _running("green", host, settings.green_agent_port):
+        url, theirs = running[0], running[1].tool_settings
+        differing = [name for name, value in tool_settings(settings).items() if theirs.get(name) != value]
+        if settings.green_agent_port or not (needs_keys or differing):
+            note(f"Using the green agent that is already at {url}.")
+            if differing:
+                note(f"Warning: it differs from this run in {', '.join(differing)}, and its own settings hold.")
+            return url, None
     port = supervisor.reserve("green", host, settings.green_agent_port)
     tools_port = supervisor.reserve("tools", host, settings.mcp_port)
     # The launcher's router has the judge, and its address goes to green with the run.
-    own = settings.model_copy(update={"mcp_port": tools_port, "judge_model": "offline"})
+    own = settings.model_copy(update={"mcp_port": tools_port, "judge_model": "offline", "tickets_only": True})
     child = supervisor.start("green", own, host, port)
     return child.url, child
 

@@ -4,8 +4,9 @@ import contextlib
 import time
 from concurrent.futures import wait
 
-from agent_kit.errors import InputError, TieoutError
+from agent_kit.errors import TieoutError
 from agent_kit.settings import Settings
+from green_agent.assessment.sources import check_sources
 from green_agent.report.outputs import write_outputs
 from green_agent.runs.folder import RunFolder
 from green_agent.runs.log import LogReader
@@ -17,7 +18,7 @@ from tieout.launch.agents import Agents, check_routes, gather_agents
 from tieout.launch.green import ask_green, failure_of
 from tieout.launch.options import RunOptions
 from tieout.launch.plan import plan_run
-from tieout.launch.resume import plan_resume
+from tieout.launch.resume import ResumedRun, plan_resume
 from tieout.launch.terminal import Terminal
 from tieout.processes.supervisor import Supervisor
 from tools.sources import open_sources
@@ -27,6 +28,8 @@ def launch(options: RunOptions, terminal: Terminal) -> tuple[Summary, RunFolder]
     options = options.with_scenario()
     settings = options.settings()
     plan = plan_resume(options) if options.resume else plan_run(options, settings)
+    if isinstance(plan, ResumedRun):
+        settings = plan.with_its_models(settings)
     sources = _describe_sources(settings, plan.snapshot, plan.config)
     with Supervisor(terminal.note) as supervisor:
         agents = gather_agents(supervisor, settings, plan.white, terminal.note)
@@ -51,9 +54,7 @@ def launch(options: RunOptions, terminal: Terminal) -> tuple[Summary, RunFolder]
 def _describe_sources(settings: Settings, snapshot: str | None, config: RunConfig) -> str:
     sources = open_sources(settings, snapshot, config.offline)
     run_blocking(sources.aclose)
-    if sources.starter and config.tool_profile not in {"full", "none"}:
-        raise InputError(f"The {config.tool_profile} tools cannot work on the starter figures. Give a --snapshot.")
-    if sources.starter and snapshot is None and config.tool_profile != "none":
+    if check_sources(sources, snapshot, config.tool_profile):
         return f"{sources.description}, of a few companies. For more, set SEC_USER_AGENT or give a --snapshot."
     return sources.description
 

@@ -70,8 +70,8 @@ class RunOptions(BaseModel):
         return self.of({name: config[name] for name in _FROM_SCENARIO if name in config} | self._given())
 
     def participants(self) -> list[ParticipantSpec]:
-        listed = load_scenario(self.scenario).participants if self.scenario else []
-        return [*(agent.spec() for agent in listed), *map(ParticipantSpec.from_flag, self.white)]
+        listed = load_scenario(self.scenario).specs() if self.scenario else []
+        return [*listed, *map(ParticipantSpec.from_flag, self.white)]
 
     def reading(self) -> Reading:
         return Reading.from_flags(self.column, self.sheet, self.group_by)

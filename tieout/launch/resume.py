@@ -1,16 +1,21 @@
 """Taking up an unfinished run, provided that nothing that affects its score has changed."""
 
+import contextlib
 from dataclasses import dataclass
 
 from agent_kit.errors import InputError
 from agent_kit.model_client import ModelInfo
+from agent_kit.settings import Settings
 from green_agent.participants.spec import ParticipantSpec
 from green_agent.runs.folder import RunFolder, describe_suite
 from green_agent.runs.log import LogWriter
 from green_agent.runs.manifest import ParticipantRecord, RunConfig
 from green_agent.suites.load import load_suite
+from model_router.choice import HUB_PREFIX, choose
 from tieout.launch.options import RunOptions
 from tieout.launch.plan import run_config, snapshot_name
+
+_NAMING_WHITES_MODEL = {"llm_model", "llama_cpp_base_url", "local_llm_model_path", "gemini_model", "openai_model"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,17 @@ class ResumedRun:
     @property
     def snapshot(self) -> str | None:
         return self.run.manifest.snapshot
+
+    def with_its_models(self, settings: Settings) -> Settings:
+        """`settings`, with the run's own models where they name none, so that `--resume` needs no other flag."""
+        manifest = self.run.manifest
+        white = manifest.participants[0]
+        if white.supervised and white.model_info and not settings.model_fields_set & _NAMING_WHITES_MODEL:
+            settings = settings.model_copy(update={"llm_model": _flag_for(white.model_info, "--model")})
+        if settings.judge_model or [_default_judge(settings)] == [judge.name for judge in manifest.judges]:
+            return settings
+        judges = ",".join(_flag_for(judge, "--judge") for judge in manifest.judges)
+        return settings.model_copy(update={"judge_model": judges or "offline"})
 
     def open(self, participants: list[ParticipantRecord], judges: list[ModelInfo]) -> RunFolder:
         manifest = self.run.manifest
@@ -60,6 +76,21 @@ def plan_resume(options: RunOptions) -> ResumedRun:
         _require_same("agent", [(spec.url, spec.model) for spec in white], [(spec.url, spec.model) for spec in again])
         white = [old.model_copy(update={"headers": new.headers}) for old, new in zip(white, again, strict=True)]
     return ResumedRun(run, white)
+
+
+def _default_judge(settings: Settings) -> str | None:
+    with contextlib.suppress(InputError):
+        if choice := choose(settings, "judge"):
+            return choice.name
+    return None
+
+
+def _flag_for(model: ModelInfo, flag: str) -> str:
+    if not model.sha256:
+        return model.name
+    if "/" not in model.name:
+        raise InputError(f"The run began with the model file {model.name}. Give it again with {flag}.")
+    return HUB_PREFIX + model.name
 
 
 def _identity(*models: ModelInfo) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from agent_kit.errors import InputError
-from green_agent.participants.spec import ParticipantSpec
+from green_agent.participants.spec import QUESTIONING, ParticipantSpec
 
 
 class ScenarioAgent(BaseModel):
@@ -20,14 +20,20 @@ class ScenarioAgent(BaseModel):
     image: str | None = None
     env: dict[str, str] = {}
 
-    def spec(self) -> ParticipantSpec:
-        return ParticipantSpec.from_fields({"name": self.role or "", "url": self.endpoint, **(self.model_extra or {})})
+    def spec(self, defaults: dict[str, Any]) -> ParticipantSpec:
+        own = {"name": self.role or "", "url": self.endpoint, **(self.model_extra or {})}
+        return ParticipantSpec.from_fields(defaults | own)
 
 
 class Scenario(BaseModel):
     green_agent: ScenarioAgent | None = None
     participants: list[ScenarioAgent]
     config: dict[str, Any] = {}
+
+    def specs(self) -> list[ParticipantSpec]:
+        """`config` says how participants are questioned, as it does in a request, unless one says so itself."""
+        defaults = {name: self.config[name] for name in QUESTIONING if name in self.config}
+        return [agent.spec(defaults) for agent in self.participants]
 
 
 def load_scenario(path: Path) -> Scenario:

@@ -13,6 +13,7 @@ class Health(BaseModel):
     shared: bool = False
     """Started by hand. A launcher's own child is not shared, since it stops when that launcher does."""
     model: ModelInfo | None = None
+    tool_settings: dict[str, str] = {}
 
     @property
     def is_starting(self) -> bool:

@@ -1,0 +1,74 @@
+"""What the launcher decides before a run: its participants, its green, and a resumed run's models."""
+
+import os
+
+import pytest
+
+import tieout
+from agent_kit.model_client import ModelInfo
+from agent_kit.settings import Settings
+from green_agent.runs.manifest import ParticipantRecord
+from tests.support.agents import ask, green_agent, scripted_agent
+from tests.support.runs import numbered_tasks, write_run
+from tieout.launch.options import RunOptions
+from tieout.launch.resume import ResumedRun
+
+HOSTED = ModelInfo(name="gemini/gemini-2.5-flash-lite", host="example.com")
+FROM_HUB = ModelInfo(name="owner/repo", host="127.0.0.1", sha256="0" * 64)
+
+
+def resumed(path, model, judges, **settings):
+    white = ParticipantRecord(name="white", url="http://127.0.0.1:1", supervised=True, model_info=model)
+    run = write_run(path, numbered_tasks(1), lambda *_: "correct", participants=[white], judges=judges)
+    settings = ResumedRun(run, []).with_its_models(Settings(llm_api_key="key", **settings))
+    return settings.llm_model, settings.judge_model
+
+
+@pytest.mark.parametrize(
+    ("model", "judges", "given", "expected"),
+    [
+        (HOSTED, [], {}, (HOSTED.name, "offline")),
+        (HOSTED, [HOSTED], {}, (HOSTED.name, None)),
+        (FROM_HUB, [HOSTED, FROM_HUB], {}, ("hf:owner/repo", f"{HOSTED.name},hf:owner/repo")),
+        (HOSTED, [], {"llm_model": "other", "judge_model": "another"}, ("other", "another")),
+    ],
+)
+def test_a_resumed_run_keeps_its_models_unless_others_are_named(tmp_path, model, judges, given, expected):
+    assert resumed(tmp_path / "run", model, judges, **given) == expected
+
+
+def test_resuming_asks_for_a_model_file_rather_than_fetch_the_default(tmp_path):
+    with pytest.raises(tieout.InputError, match=r"model file mine\. Give it again with --model"):
+        resumed(tmp_path / "run", FROM_HUB.model_copy(update={"name": "mine"}), [])
+
+
+def test_reusing_a_green_with_other_tool_settings_gives_a_warning(suite, tmp_path, capsys):
+    with green_agent() as green, scripted_agent(lambda _: "1") as agent:
+        os.environ["MAX_FILINGS_PER_QUESTION"] = "7"
+        port = int(green.rpartition(":")[2])
+        tieout.run_assessment(quiet=False, dataset=suite, white=agent, green_port=port, out=tmp_path / "run")
+
+    assert "differs from this run in MAX_FILINGS_PER_QUESTION," in capsys.readouterr().err
+
+
+def test_a_participant_cannot_ask_the_launchers_green_for_an_assessment_of_its_own(suite, tmp_path):
+    async def answer(request):
+        green = request["mcp_url"].partition("/t/")[0]
+        return (await ask(green, {"participants": {"agent": green}})).message_text
+
+    with scripted_agent(answer) as agent:
+        run = tieout.run_assessment(dataset=suite, num_tasks=1, white=agent, out=tmp_path / "run")
+
+    assert "works for one launcher" in (run.path / "results.csv").read_text()
+
+
+def test_a_scenarios_config_says_how_its_participants_are_questioned(tmp_path):
+    (tmp_path / "scenario.toml").write_text(
+        '[[participants]]\nrole = "a"\nendpoint = "http://127.0.0.1:1"\n'
+        '[[participants]]\nrole = "b"\nendpoint = "http://127.0.0.1:2"\ntools = "none"\n'
+        '[config]\ntools = "relay"\nnum_tasks = 3\nseed = 4\n'
+    )
+    options = RunOptions(scenario=tmp_path / "scenario.toml", seed=5).with_scenario()
+
+    assert [(spec.name, spec.tools) for spec in options.participants()] == [("a", "relay"), ("b", "none")]
+    assert (options.num_tasks, options.seed) == (3, 5)
