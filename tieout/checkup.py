@@ -43,7 +43,7 @@ def _home() -> Finding:
 
 def _suite(settings: Settings) -> Finding:
     try:
-        return Finding("suite", True, f"{settings.dataset}, {len(load_suite(settings.dataset))} tasks")
+        return Finding("suite", True, f"{settings.dataset}, {len(load_suite(settings.dataset, offline=True))} tasks")
     except InputError as error:
         return Finding("suite", False, str(error), "Correct DATASET, or unset it to use the starter suite.")
 

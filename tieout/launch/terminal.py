@@ -89,9 +89,10 @@ class Terminal:
         if note := wording.offline_note(summary):
             self._out.print(f"\n{note}")
         self._out.print(f"\nRun folder: {_shown(run.path)}")
-        for result in summary.results:
+        for result, participant in zip(summary.results, run.manifest.participants, strict=True):
             answered = result.attempts > result.failed + result.unscored
-            if answered and not result.tool_calls and run.manifest.config.tool_profile != "none":
+            had_tools = "none" not in (run.manifest.config.tool_profile, participant.tool_mode)
+            if answered and had_tools and not result.tool_calls:
                 self.note(
                     f"Warning: no attempt of {result.participant} called one of Tieout's tools. "
                     "If it should have, check that it can reach them: see docs/participants.md."
