@@ -89,7 +89,8 @@ class Accounts:
     def _calculated(self, metric: Metric, formula: Formula, query: _Query) -> Figure | None:
         if formula.operator == "/ prior":
             return self._growth(METRICS[formula.left], query)
-        left, right = self._figure(METRICS[formula.left], query), self._figure(METRICS[formula.right], query)
+        part = self._line if metric.tags else self._figure  # revenue and gross profit each stand in for the other
+        left, right = part(METRICS[formula.left], query), part(METRICS[formula.right], query)
         if left is None or right is None or left.unit != right.unit:
             return None
         written = f"{left.value} ({formula.left}) {formula.operator} {right.value} ({formula.right})"

@@ -6,11 +6,13 @@ from datetime import date
 from decimal import Decimal
 
 from tools.sec.facts import FOREIGN_INTERIM_FORMS, Fact
-from tools.sec.fiscal import SLACK_DAYS, Period
+from tools.sec.fiscal import QUARTER_DAYS, SLACK_DAYS, Period
 from tools.sec.metric import Metric, Number, terms
 
 _ROUNDED_TO = 10**8
 """A filing's prose repeats figures in round terms: $1.2 billion."""
+_NEARLY = 0.995
+"""A line above this share of the total may be the total, rounded."""
 
 
 @dataclass(frozen=True)
@@ -33,18 +35,40 @@ Statement = dict[str, Fact]
 class Histories:
     def __init__(self, facts: list[Fact]) -> None:
         self._facts: dict[tuple[date, str], list[Fact]] = defaultdict(list)
+        self._filings: dict[tuple[str, str], list[Fact]] = defaultdict(list)
         for fact in facts:
             self._facts[fact.end, fact.tag].append(fact)
+            self._filings[fact.accession, fact.tag].append(fact)
         self._units = Counter(fact.unit for fact in facts)
 
     def of(self, metric: Metric, period: Period) -> list[Figure]:
         """A figure for each filing, oldest first. Tags change over time, so each period picks its own."""
         statements = self._statements(metric, period)
         for tier in metric.tags:
-            if history := _read(metric, tier, statements):
+            whole = statements
+            if metric.kind == "flow" and (period.end - period.start).days <= QUARTER_DAYS[-1]:
+                whole = [each for each in statements if not self._has_only_a_part(metric, tier, each)]
+            if history := _read(metric, tier, whole):
                 # A 6-K is not audited and may follow home rules, so it yields to the annual report.
                 return [each for each in history if each.fact.form not in FOREIGN_INTERIM_FORMS] or history
         return []
+
+    def _has_only_a_part(self, metric: Metric, tier: tuple[str, ...], statement: Statement) -> bool:
+        """A table of quarters in a note may have one line, which the same filing elsewhere shows below the total."""
+        readings = _readings(tier, statement)
+        if len(readings) != 1:
+            return False
+        ((name, figure),) = readings.items()
+        periods: dict[tuple[date | None, date], Statement] = defaultdict(dict)
+        for tag in metric.tag_names:
+            for fact in self._filings.get((figure.fact.accession, tag), ()):
+                if fact.unit == figure.unit:
+                    periods[fact.start, fact.end][tag] = fact
+        for other in periods.values():
+            values = {each: reading.value for each, reading in _readings(tier, other).items()}
+            if name in values and (chosen := metric.choose(values)) and 0 < values[name] < _NEARLY * values[chosen]:
+                return True
+        return False
 
     def _statements(self, metric: Metric, period: Period) -> list[Statement]:
         facts = [
@@ -83,7 +107,7 @@ def _read(metric: Metric, tier: tuple[str, ...], statements: list[Statement]) ->
     history: list[Figure] = []
     parts: set[str] = set()
     for statement in statements:
-        readings = {name: figure for name in tier if (figure := _reading(name, statement))}
+        readings = _readings(tier, statement)
         chosen = metric.choose({name: figure.value for name, figure in readings.items()})
         # A later filing may repeat a part in a note, without the total.
         if chosen is None or (chosen in parts and len(readings) == 1):
@@ -94,6 +118,10 @@ def _read(metric: Metric, tier: tuple[str, ...], statements: list[Statement]) ->
             figure = replace(figure, value=history[-1].value)
         history.append(figure)
     return history
+
+
+def _readings(tier: tuple[str, ...], statement: Statement) -> dict[str, Figure]:
+    return {name: figure for name in tier if (figure := _reading(name, statement))}
 
 
 def _reading(name: str, statement: Statement) -> Figure | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from tools.sec.metric import Metric, Number, first_total
+from tools.sec.metric import Formula, Metric, Number, first_total
 
 _TOTALS = ("Revenues", "RegulatedAndUnregulatedOperatingRevenue", "RevenuesNetOfInterestExpense", "Revenue")
 _CONTRACTS = "RevenueFromContractWithCustomerExcludingAssessedTax"
@@ -21,9 +21,14 @@ _OLDER_OR_RARER = (
     "RevenueAndOperatingIncome",
     "RevenueFromSaleOfGoods+RevenueFromRenderingOfServices?+OtherRevenue?",
 )
+IFRS_BANK = ("GrossProfit", "InterestRevenueExpense")
+"""Some banks under IFRS tag their total income as gross profit. Net interest is then most of it."""
 
 
 def _choose(readings: Mapping[str, Number]) -> str | None:
+    if readings.keys() <= set(IFRS_BANK):
+        income, interest = (readings.get(name, 0) for name in IFRS_BANK)
+        return IFRS_BANK[0] if 0 < income / 2 < interest <= income else None
     totals = [name for name in _TOTALS if name in readings]
     if bank := readings.get(_BANK):  # a bank's revenue is net of interest expense, and its `Revenues` may not be
         return next((name for name in totals if abs(readings[name] / bank - 1) <= _BANK_TOLERANCE), _BANK)
@@ -36,4 +41,10 @@ def _choose(readings: Mapping[str, Number]) -> str | None:
     return first_total({name: value for name, value in readings.items() if name not in passed_over})
 
 
-REVENUE = Metric("revenue", "flow", ((*_TOTALS, *_SALES, _BANK, _RENT, _INTEREST), _OLDER_OR_RARER), choose=_choose)
+REVENUE = Metric(
+    "revenue",
+    "flow",
+    ((*_TOTALS, *_SALES, _BANK, _RENT, _INTEREST), _OLDER_OR_RARER, IFRS_BANK),
+    Formula("gross_profit", "+", "cost_of_revenue"),
+    _choose,
+)

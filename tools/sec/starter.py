@@ -11,7 +11,9 @@ from tools.sec.companies import Company, Directory
 from tools.sec.edgar import SecSource
 from tools.sec.facts import CompanyFacts, Fact
 from tools.sec.fiscal import YEAR_DAYS
+from tools.sec.metric import terms
 from tools.sec.metrics import METRICS
+from tools.sec.revenue import IFRS_BANK
 
 FIGURES_FORMAT = 1
 TICKERS = (
@@ -113,4 +115,5 @@ def _headline_facts(company: Company, facts: list[Fact]) -> list[Fact]:
 
 
 def _tags(metrics: tuple[str, ...]) -> set[str]:
-    return {tag for name in metrics for tag in METRICS[name].tag_names}
+    tiers = (tier for name in metrics for tier in METRICS[name].tags if tier != IFRS_BANK)  # none of these is a bank
+    return {term.tag for tier in tiers for reading in tier for term in terms(reading)}

@@ -42,6 +42,9 @@ def value(facts, metric, *period, as_of=None, **options):
         pytest.param({"Revenues": 100, CONTRACTS: 8}, 100, id="insurer"),
         pytest.param({WITH_TAX: 250, CONTRACTS: 100}, 100, id="excise taxes"),
         pytest.param({"SalesRevenueGoodsNet": 60, "SalesRevenueServicesNet": 40}, 100, id="goods and services"),
+        pytest.param({"GrossProfit": -150, "CostOfRevenue": 250}, 100, id="revenue under its own tag"),
+        pytest.param({"GrossProfit": 100, "InterestRevenueExpense": 75}, 100, id="IFRS bank"),
+        pytest.param({"GrossProfit": 100, "InterestRevenueExpense": 2}, None, id="gross profit alone"),
     ],
 )
 def test_revenue_is_the_top_line_of_each_kind_of_business(values, revenue):
@@ -51,6 +54,13 @@ def test_revenue_is_the_top_line_of_each_kind_of_business(values, revenue):
 def test_a_part_repeated_without_its_total_is_no_restatement():
     facts = filing("2024-02-01", 2023, {"Revenues": 100, CONTRACTS: 60}) + filing("2025-02-01", 2023, {CONTRACTS: 60})
     assert value(facts, "revenue", 2023) == 100
+
+
+def test_a_quarter_that_a_filing_gives_only_for_a_part_is_not_the_total():
+    note = filing("2024-02-01", 2023, {CONTRACTS: 20}, quarter=1)
+    for total, first_quarter in ((100, None), (90, 20)):
+        facts = note + filing("2024-02-01", 2023, {"Revenues": total, CONTRACTS: 90})
+        assert value(facts, "revenue", 2023, 1) == first_quarter
 
 
 def test_a_rounded_repeat_is_no_restatement():
