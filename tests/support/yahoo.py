@@ -28,6 +28,8 @@ class RecordedYahoo(requests.Session):
         self.folder = shared_data / "yahoo"
         self.requests = []
         self.failure = None
+        self.fails_on = ""
+        """Only requests that hold this text get the failure."""
         self.charts = {symbol: self.load(name) for symbol, name in CHARTS.items()}
         self.news = [
             item["content"] for item in self.load(f"{RUST}/news_latestNews_AAPL")["data"]["tickerStream"]["stream"]
@@ -48,9 +50,9 @@ class RecordedYahoo(requests.Session):
             return _response(url, 200, CRUMB.encode())
         params = {**dict(parse_qsl(parts.query)), **(params or {})}
         self.requests.append((parts.path, params))
-        if isinstance(self.failure, Exception):
-            raise self.failure
-        if self.failure:
+        if self.failure and self.fails_on in f"{parts.path} {params} {options.get('json')}":
+            if isinstance(self.failure, Exception):
+                raise self.failure
             return _response(url, *self.failure)
         body = self._feed(options["json"]) if method == "POST" else self._route(parts.path, params)
         return _response(url, 200, json.dumps(body).encode()) if body else _response(url, 404, b"{}")

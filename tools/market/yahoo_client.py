@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import re
 import time
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import parse_qsl
 
 from agent_kit.paths import home
 from tools.errors import SourceDownError, ToolError
@@ -13,6 +15,7 @@ from tools.pace import Pace
 REQUESTS_PER_SECOND = 4
 BLOCK_SECONDS = 60
 TIMEOUT_SECONDS = 15
+PROBE_SYMBOL = "AAPL"
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,10 @@ class Request:
     params: dict[str, Any] = field(default_factory=dict)
     body: dict[str, Any] | None = None
     headers: dict[str, str] | None = None
+
+
+class _FailureError(Exception):
+    pass
 
 
 class YahooClient:
@@ -33,6 +40,18 @@ class YahooClient:
 
     async def send(self, request: Request) -> bytes | None:
         """The reply's JSON body, or None if Yahoo has nothing there."""
+        try:
+            return await self._request(request)
+        except _FailureError:
+            pass
+        # An agent chooses the symbol, and an odd one can earn any status. Only a fixed request proves an outage.
+        try:
+            await self._request(_probe(request))
+        except _FailureError as failure:
+            raise SourceDownError(str(failure)) from None
+        raise ToolError("Yahoo is up, but did not serve this request. Check the ticker, or try again.")
+
+    async def _request(self, request: Request) -> bytes | None:
         await self.pace.wait()
         status, body = 429, b""
         if time.monotonic() >= self._blocked_until:
@@ -46,7 +65,7 @@ class YahooClient:
         if status == 429:
             raise SourceDownError("Yahoo is limiting our requests. Try again later.")
         if status in (401, 403) or status < 400 or status >= 500:
-            raise SourceDownError(f"Yahoo answered HTTP {status} and no data. Try again later.")
+            raise _FailureError(f"Yahoo answered HTTP {status} and no data. Try again later.")
         raise ToolError(f"Yahoo rejected the request (HTTP {status}). Check the ticker with find_company.")
 
     def _connect(self) -> Any:
@@ -57,6 +76,25 @@ class YahooClient:
             yfinance.set_tz_cache_location(str(home() / "yfinance"))  # where it keeps its cookie
             self._connection = type.__call__(YfData, self.session)  # calling the class gives the process's singleton
         return self._connection
+
+
+def _probe(request: Request) -> Request:
+    """The same kind of request, with nothing that an agent chose. Yahoo's services fail one at a time."""
+    url, _, query = request.url.partition("?")
+    url = re.sub(r"(/(?:chart|quoteSummary|timeseries|options)/)[^/]+$", rf"\1{PROBE_SYMBOL}", url)
+    params = {
+        name: PROBE_SYMBOL if name in ("symbol", "symbols", "q") else value
+        for name, value in {**dict(parse_qsl(query)), **request.params}.items()
+        if name != "date"
+    }
+    return Request(url, params, _probe_body(request.body), request.headers)
+
+
+def _probe_body(part: Any) -> Any:
+    if not isinstance(part, dict):
+        return part
+    fixed = {"tickerSymbol": [PROBE_SYMBOL], "after": None}
+    return {name: fixed[name] if name in fixed else _probe_body(value) for name, value in part.items()}
 
 
 def _exchange(connection: Any, request: Request) -> tuple[int, bytes]:
@@ -70,7 +108,7 @@ def _exchange(connection: Any, request: Request) -> tuple[int, bytes]:
     except YFRateLimitError:
         return 429, b""
     except OSError as error:  # its message may hold the URL, and so the crumb
-        raise SourceDownError(f"Yahoo does not answer ({type(error).__name__}). Try again later.") from None
+        raise _FailureError(f"Yahoo does not answer ({type(error).__name__}). Try again later.") from None
     return response.status_code, response.content
 
 

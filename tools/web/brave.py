@@ -19,6 +19,11 @@ REQUESTS_PER_SECOND = 1  # the smallest plan's limit
 TRIES = 3
 LONGEST_WAIT_SECONDS = 5
 MAX_AGE_SECONDS = 3600
+PROBE = {"q": "revenue", "count": "1"}
+
+
+class _FailureError(Exception):
+    pass
 
 
 def has_brave(sources: Sources) -> bool:
@@ -45,6 +50,18 @@ class Brave:
         key = self._key.get_secret_value().strip()
         if not (key.isascii() and key.isprintable()):
             raise SourceDownError("BRAVE_API_KEY must be one line of ASCII.")
+        try:
+            return await self._request(index, params, key)
+        except _FailureError:
+            pass
+        # An agent chooses the query, and an odd one can earn any status. Only a fixed request proves an outage.
+        try:
+            await self._request(index, PROBE, key)
+        except _FailureError as failure:
+            raise SourceDownError(str(failure)) from None
+        raise ToolError("Brave is up, but did not serve this search. Try a shorter, plainer query.")
+
+    async def _request(self, index: Index, params: dict[str, str], key: str) -> bytes:
         for tries_left in reversed(range(TRIES)):
             response = await self._send(index, params, key)
             wait = _wait(response)
@@ -60,7 +77,7 @@ class Brave:
                 headers = {"X-Subscription-Token": key, "Accept": "application/json"}
                 return await client.get(f"{self.url}/res/v1/{index}/search", params=params, headers=headers)
         except httpx2.HTTPError as error:
-            raise SourceDownError(f"Brave does not answer ({type(error).__name__}). Try again later.") from None
+            raise _FailureError(f"Brave does not answer ({type(error).__name__}). Try again later.") from None
 
 
 def _wait(response: httpx2.Response) -> int:
@@ -77,11 +94,14 @@ def _body(response: httpx2.Response) -> bytes:
     if status == 429:
         raise SourceDownError("Brave is limiting our requests. Try again later.")
     code = _error_code(response)
-    if status in (401, 402, 403) or code in ("SUBSCRIPTION_TOKEN_INVALID", "OPTION_NOT_IN_PLAN"):
-        raise SourceDownError("Brave refused BRAVE_API_KEY. Check the key and its plan.")
+    refused = "Brave refused BRAVE_API_KEY. Check the key and its plan."
+    if status in (401, 402) or code in ("SUBSCRIPTION_TOKEN_INVALID", "OPTION_NOT_IN_PLAN"):
+        raise SourceDownError(refused)
+    if status == 403:  # a firewall's answer to an odd query, too
+        raise _FailureError(refused)
     if 400 <= status < 500:
         raise ToolError(f"Brave rejected the search (HTTP {status}). Try a shorter, plainer query.")
-    raise SourceDownError(f"Brave answered HTTP {status} and no results. Try again later.")
+    raise _FailureError(f"Brave answered HTTP {status} and no results. Try again later.")
 
 
 def _is_search(response: httpx2.Response) -> bool:

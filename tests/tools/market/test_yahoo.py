@@ -12,6 +12,7 @@ from yfinance.data import YfData
 from agent_kit.settings import Settings
 from tests.support.yahoo import CRUMB, RecordedYahoo
 from tools.catalog import offered
+from tools.errors import ToolError
 from tools.market.symbols import search_symbols
 from tools.market.tools import TOOLS
 from tools.sources import open_sources
@@ -93,6 +94,25 @@ async def test_a_failure_is_an_outage_and_never_an_empty_table_or_a_recording(ca
         assert outcome.source_down and outcome.result is None, name
         assert CRUMB not in outcome.text and "delisted" not in outcome.text
         assert list(folder.iterdir()) == []
+
+
+@pytest.mark.parametrize("failure", [(500, b""), (200, b"<html>"), CurlConnectionError("reset")])
+async def test_a_failure_that_only_the_agents_symbol_meets_is_no_outage(call, record, yahoo, failure):
+    yahoo.failure, yahoo.fails_on = failure, "ODD1"
+    folder, live = record()
+    for name in ASKING:
+        outcome = await call(name, sources=live, ticker="ODD1")
+        assert "Yahoo is up" in outcome.text and not outcome.source_down, name
+    yahoo.fails_on = "odd1"
+    with pytest.raises(ToolError, match="Yahoo is up"):
+        await search_symbols(live, "odd1")
+    assert list(folder.iterdir()) == []
+
+
+async def test_one_of_yahoos_services_can_be_down_alone(call, yahoo):
+    yahoo.failure, yahoo.fails_on = (503, b""), "/timeseries/"
+    assert (await call("get_financial_statements", ticker="MSFT")).source_down
+    assert (await call("get_historical_prices", ticker="AAPL")).result
 
 
 async def test_after_a_rate_limit_yahoo_is_left_in_peace(call, yahoo):

@@ -121,9 +121,18 @@ async def test_a_short_rate_limit_is_waited_out(brave):
     ],
 )
 async def test_failures_are_told_apart_and_not_recorded(brave, tmp_path, reply, down, words):
-    brave.replies = [reply]
+    brave.replies = [reply, reply]
     outcome = await brave.call()
     assert outcome.source_down is down and words in outcome.text and KEY not in outcome.text
+    assert not list(tmp_path.rglob("*.gz"))
+
+
+@pytest.mark.parametrize("reply", [failure(500), failure(403), JSONResponse([])])
+async def test_a_failure_that_only_the_agents_query_meets_is_no_outage(brave, tmp_path, reply):
+    brave.replies = [reply]
+    outcome = await brave.call(start="2024-01-01", page=3)
+    assert (outcome.result, outcome.source_down) == (None, False) and "Brave is up" in outcome.text
+    assert dict(brave.requests[-1].query_params) == {"q": "revenue", "count": "1"}
     assert not list(tmp_path.rglob("*.gz"))
 
 
