@@ -13,11 +13,12 @@ from tools.errors import ToolError
 
 MAX_CANDIDATES = 5
 WELL_KNOWN = 1500
-"""The SEC's list puts the largest companies first. Only these are meant by part of a name, or by a misspelling."""
+"""The SEC's list puts most large companies first. Only these are meant by part of a name, or by a misspelling."""
 _FILLER = frozenset(
     {"the", "and", "inc", "incorporated", "corp", "corporation", "co", "company", "com", "ltd", "limited", "plc"}
-    | {"nv", "sa", "se", "ag", "holding", "holdings", "group"}
+    | {"nv", "sa", "se", "ag", "holding", "holdings", "group", "companies"}
 )
+_SHORT_FORMS = {"corporation": "corp", "incorporated": "inc", "company": "co", "limited": "ltd", "the": ""}
 _BRANDS = {"google": "alphabet", "facebook": "meta platforms", "tsmc": "taiwan semiconductor"}
 """Companies that are better known by a name that is not in the SEC's list."""
 
@@ -56,7 +57,7 @@ class Directory:
 
     def matches(self, query: str, *, partial: bool = True) -> list[Company]:
         """The companies that `query` names, largest first. With `partial`, "Disney" names Walt Disney."""
-        query = query.strip()
+        query = re.sub(r"^(?:NYSE|NASDAQ): ?", "$", query.strip(), flags=re.IGNORECASE)
         if number := re.fullmatch(r"(?:CIK[ :]{0,2})?([0-9]{1,10})", query, re.IGNORECASE):
             cik = int(number[1])  # a delisted company leaves the list and keeps its facts
             return [self._by_cik.get(cik) or Company(name=f"CIK {cik}", cik=cik)]
@@ -108,7 +109,7 @@ class Directory:
         if exact := words and self._by_name.get("".join(words)):
             written = [company for company in exact if _letters(company.name) == _letters(query)]
             return written or exact  # Graham Corp and Graham Holdings differ only in a filler
-        containing = self._containing(words) if partial else []
+        containing = self._containing(words) or self._containing(["".join(words)]) if partial else []  # "JP Morgan"
         return containing if len(containing) != 1 or containing[0].cik in self._well_known else []
 
     def _containing(self, words: list[str]) -> list[Company]:
@@ -142,7 +143,7 @@ def name_words(name: str) -> list[str]:
 
 
 def _letters(name: str) -> str:
-    return re.sub(r"\W", "", name.lower())
+    return "".join(_SHORT_FORMS.get(word, word) for word in re.findall(r"\w+", name.lower()))
 
 
 def _names(companies: list[Company]) -> str:
