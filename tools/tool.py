@@ -1,6 +1,7 @@
 """How one typed function becomes a tool."""
 
 import inspect
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import date
@@ -88,9 +89,10 @@ class Tool:
         except ValidationError as error:
             problems = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:3])
             raise ToolError(f"{problems}. The arguments are: {', '.join(known)}.") from None
-        for extra in checked.model_extra or {}:
-            # Ignoring `quarter` would pass off a year's figure as the answer to a question about a quarter.
-            if meant := [name for name in known if name not in arguments and _resemble(extra.lower(), name)]:
+        for extra, value in (checked.model_extra or {}).items():
+            # Ignoring `quarter`, or `"period": "Q2"`, would pass off a year's figure as the answer about a quarter.
+            about = "quarter" if isinstance(value, str) and re.fullmatch("[Qq][1-4]", value) else extra.lower()
+            if meant := [name for name in known if name not in arguments and _resemble(about, name)]:
                 raise ToolError(f"There is no argument {extra}. Use {meant[0]}.")
         return await self._function(context, **{name: getattr(checked, name) for name in known})
 

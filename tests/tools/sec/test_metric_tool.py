@@ -121,6 +121,8 @@ async def test_a_misnamed_quarter_is_not_ignored(starter):
     unrelated = await call_tool(Context(starter), "get_financial_metric", {**arguments, "context_id": "x"})
     assert misnamed.text == "There is no argument quarter. Use fiscal_quarter."
     assert unrelated.result
+    by_value = await call_tool(Context(starter), "get_financial_metric", {**arguments, "period": "Q2"})
+    assert by_value.text == "There is no argument period. Use fiscal_quarter."
 
 
 @pytest.mark.parametrize(
