@@ -93,6 +93,11 @@ async def test_the_published_schema_is_the_real_one(sec):
     assert [column for column in columns if " ".join(column) not in SCHEMA.text] == []
 
 
+async def test_a_query_of_the_schema_and_a_table_sees_the_tables_rows(small):
+    query = "SELECT count(*), (SELECT count(*) FROM companies) FROM information_schema.tables"
+    assert (await sql(open_sources(Settings(), str(small), True), query)).result["rows"] == [[4, 2]]
+
+
 @pytest.mark.parametrize(
     ("query", "message"),
     [

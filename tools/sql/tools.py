@@ -64,10 +64,7 @@ async def run_sql(
     with every restatement; companies(cik, ticker, name); prices(ticker, date, traded_close, total_return_index,
     daily_return)."""
     warehouse = context.sources.shared(Warehouse)
-    # Only the tables that the query names are filled.
-    facts, prices = (bool(re.search(names, query, re.IGNORECASE)) for names in ("facts|companies", "prices"))
-    if re.fullmatch(r"(?:desc|describe|show) [\w ]+;?", query, re.IGNORECASE) or "information_schema" in query.lower():
-        facts = prices = False
+    facts, prices = _tables_read(query)
     try:
         coverage = await warehouse.cover(companies or [], context.as_of, facts=facts, prices=prices)
     except OSError as error:
@@ -81,6 +78,16 @@ async def run_sql(
     async with warehouse.turns:
         table = await run_query(setup, query, Limits())
     return SqlResult(**dict(table), gaps=gaps)
+
+
+def _tables_read(query: str) -> tuple[bool, bool]:
+    """Whether the facts and the prices have to be loaded. A question about the schema alone needs neither."""
+    query = query.lower()
+    if re.fullmatch(r"(?:desc|describe|show) [\w ]+;?", query):
+        return False, False
+    if "information_schema" in query:
+        query = re.sub(r"'[^']*'", "", query)  # as in table_name = 'facts'
+    return "facts" in query or "companies" in query, "prices" in query
 
 
 def _shown(value: object) -> object:
