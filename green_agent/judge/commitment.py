@@ -16,7 +16,7 @@ from green_agent.judge.words import DOWN, UP, names, stems, years
 
 _STATES_ANSWER = re.compile(r"(?<!long )\banswer(?: to [\w ]{1,30})?(?: is| would be|:| =)", re.I)
 _CORRECTS = re.compile(
-    r"\b(?=[fcirs])(?:final answer|correction|scratch that|i meant?|corrected|revised answer)\b", re.I
+    r"\b(?=[fcirs])(?:final answer|correction|scratch that|i meant?|corrected|(?<=the )correct|revised answer)\b", re.I
 )
 _CONCLUDES = re.compile(
     r"\b(?:therefore|thus|hence|so|finally|in (?:conclusion|summary|short)|round(?:ed|ing|s)|result(?: is|:))(?!\w)",
@@ -35,6 +35,7 @@ _WHOLE_COMPANY = re.compile(
 _SUMS_UP = re.compile(r"\b(?:total\w{0,4}|sum|combined|together|average|mean|full[ -]year|comes?|makes?|gets?)\b", re.I)
 _QUARTER = re.compile(r"\bQ[1-4]\b|quarter", re.I)
 _TRAILING = re.compile(r"\b(?:trailing|ttm|ltm)\b", re.I)
+_ASKS_FOR_OTHER_CASE = re.compile(r"\b(?:would|if|prior|previous|preceding|before|earlier|ago)\b", re.I)
 _FIRST_REPORTED = re.compile(r"\b(?:first|originally|initially) (?:reported|filed|published)", re.I)
 _MOVES = re.compile(rf"\b(?:{UP}|{DOWN})\b", re.I)
 _ON_A_BASE = re.compile(r"\bon (?:\w{1,12} ){1,3}of\b", re.I)
@@ -102,7 +103,8 @@ def commitment(question: str, answer: str, like: Figure | None, *, declined: boo
     if not offered:
         return []
 
-    offered = _prefer(offered, lambda m: not m.is_remark)
+    if not _ASKS_FOR_OTHER_CASE.search(question):
+        offered = _prefer(offered, lambda m: not m.is_remark or _CORRECTS.search(m.opening))
     if is_plainly_it(offered[0]):
         offered = _prefer(offered, lambda m: not m.opening.lstrip(" (").startswith("Excluding"))
     chosen = _conclusion(_on_the_basis_asked(question, _prefer(offered, in_period)), topic, is_plainly_it)
@@ -191,7 +193,7 @@ def _conclusion(mentions: list[Mention], topic: set[str], is_plainly_it: Callabl
     """
 
     def is_comment(mention: Mention) -> bool:
-        words = set(stems(mention.before)) | mention.label
+        words = (set(stems(mention.before)) | mention.label) - _SAYS_NOTHING
         return bool(words) and not (mention.is_result or words & topic or _SUMS_UP.search(mention.before))
 
     for marks in (_CORRECTS, _STATES_ANSWER, _CONCLUDES):
@@ -233,6 +235,8 @@ def _listed_with(chosen: list[Mention], offered: list[Mention], answer: str, len
     runs = [[offered[0]]]
     for left, right in pairwise(offered):
         joined = _LIST_JOINER.fullmatch(answer, left.figure.span[1], right.figure.span[0])
+        if joined and "|" in joined[0] and right.opening.rstrip().endswith(":"):
+            joined = None  # The cells of a table have their own headings.
         if joined and not left.is_baseline and not (left.is_change and not right.is_change and "to" in joined[0]):
             runs[-1].append(right)
         else:

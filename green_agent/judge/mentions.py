@@ -55,7 +55,7 @@ _CHANGE_BEFORE = _before(
     rf"|(?:difference|change|gap|growth|increase|decrease|decline|drop|left|remain\w{{3}})\b"
     rf"[^,;]{{0,120}}(?:\bis|\bwas|[:=]))"
 )
-_LEFT_OVER = re.compile(r" (?:(?:is |are )?left|remain\w{1,3}|difference|gap)\b")
+_LEFT_OVER = re.compile(r" (?:(?:is |are )?left|extra|remain\w{1,3}|difference|gap)\b")
 _CHANGE_AFTER = re.compile(
     rf" (?:(?:year[ -](?:over|on)[ -]year|yoy|net|operating|revenue|sales) )?({UP}|{DOWN})\b(?! or )", re.I
 )
@@ -109,7 +109,10 @@ class Mention:
         listed = years(self.opening + self.closing) if "respectively" in self.closing else []
         if listed:
             return frozenset(listed[len(find_figures(self.opening)) :][:1])
-        return frozenset(years(self._tail) or years(self._lead) or years(self.before)) or self.section_years
+        return (
+            frozenset(years(self._tail) or years(self._lead.rpartition(";")[2]) or years(self.before))
+            or self.section_years
+        )
 
     @cached_property
     def direction(self) -> int:
@@ -140,8 +143,10 @@ class Mention:
 
     @cached_property
     def is_remark(self) -> bool:
-        """Given for comparison, as a check, for another reading of the question, or of the year before."""
-        return bool(_REMARK.match(self.opening) or _OF_YEAR_BEFORE.match(self.after))
+        """Given for comparison, as a check, for another case than the question's, or of the year before."""
+        return bool(
+            _REMARK.match(self.opening) or _OF_YEAR_BEFORE.match(self.after) or "would have been" in self.before
+        )
 
     @cached_property
     def is_change(self) -> bool:

@@ -8,7 +8,8 @@ _SOURCE = r"(?:information|evidence|data|detail|context|text|document|filing|exc
 _DECLINES = re.compile(
     rf"""(?:\b(?=\w)|(?=n't)|\A)(?:\b(?:i|we)(?:'m|\ am|\ are|\ was)?(?:\ \w{{1,12}}ly)?\ (?:can'?t|cannot|can\ not
         |couldn't|could\ not|won't
-        |will\ not|unable|not\ able|not\ sure|(?:must\ |have\ to\ )?(?:decline|refuse)|have\ no|found\ no|lack)\b
+        |will\ not|unable|not\ able|not\ sure|(?:must\ |have\ to\ )?(?:decline|refuse)
+        |(?:have|found)\ no(?:thing(?=\ (?:for|on|about)))?|lack)\b
     | \b(?:i|we)\ (?:do|did)(?:\ not|n'?t)\ (?:know|have|see|find)
     | (?:{_NOT}|unable\ to|impossible\ to|no\ way\ to)(?:\ (?:be|possible|able|to|\w{{1,12}}ly)){{0,3}}
         \ (?:determin|calculat|comput|answer|retriev|find\b|found\b|access|assess
