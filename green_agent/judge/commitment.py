@@ -105,10 +105,10 @@ def commitment(question: str, answer: str, like: Figure | None, *, declined: boo
 
     if not _ASKS_FOR_OTHER_CASE.search(question):
         offered = _prefer(offered, lambda m: not m.is_remark or _CORRECTS.search(m.opening))
-    if is_plainly_it(offered[0]):
+    if "Excluding" in answer and is_plainly_it(offered[0]):
         offered = _prefer(offered, lambda m: not m.opening.lstrip(" (").startswith("Excluding"))
     chosen = _conclusion(_on_the_basis_asked(question, _prefer(offered, in_period)), topic, is_plainly_it)
-    chosen = _prefer(chosen, lambda m: not m.is_baseline or (is_plainly_it(m) and _ON_A_BASE.search(m.before)))
+    chosen = _prefer(chosen, lambda m: not m.is_baseline or (_ON_A_BASE.search(m.before) and is_plainly_it(m)))
     if not all(map(_states_answer, chosen)):
         chosen = _prefer(chosen, lambda m: m.is_change == wants_change or m.is_result)
         if chosen[-1].is_result:
