@@ -1,5 +1,6 @@
 """A snapshot as it would be if nothing had been filed, traded or published after a day."""
 
+import functools
 import json
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -20,13 +21,18 @@ class Rewound(Snapshot):
         reply = super().read(url)
         if reply is None or not (reply.body or b"").startswith(b"{"):
             return reply
-        return Reply(json.dumps(without_later(json.loads(reply.body), self.day.isoformat())).encode())
+        return Reply(_rewound(reply.body, self.day))
 
     def urls(self, prefix):
         return {url for url in super().urls(prefix) if not self._is_later(url)}
 
     def _is_later(self, url):
         return not self.later_accessions.isdisjoint(url.split("/"))
+
+
+@functools.lru_cache(maxsize=64)
+def _rewound(body, day):
+    return json.dumps(without_later(json.loads(body), day.isoformat())).encode()
 
 
 def without_later(value, last):
