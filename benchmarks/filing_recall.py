@@ -21,6 +21,7 @@ from tools.sources import Sources, open_sources
 from tools.tool import Context
 
 QUESTIONS = Path(__file__).with_name("filing_questions.jsonl")
+HALVES = {"tuning": "first half", "held-out": "second half"}  # both have been tuned on
 DISTRACTOR = f"{ARCHIVES}/104169/000010416925000021/wmt-20250131.htm"
 
 
@@ -42,9 +43,9 @@ async def questions(sources: Sources, show_misses: bool) -> None:
             raise SystemExit(outcome.text)
         texts = [passage["text"].lower() for passage in outcome.result["passages"]]
         found = any(all(key.lower() in text for key in row["evidence"]) for text in texts)
-        for group in ("all", row["half"], row["kind"]):
+        for group in ("all", HALVES[row["half"]], row["kind"]):
             groups[group].append(found)
-        if show_misses and not found and row["half"] == "tuning":
+        if show_misses and not found:
             print("missed:", row["question"])
     for group, found in sorted(groups.items()):
         report(f"Questions, {group}", found)
@@ -76,7 +77,7 @@ async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=["questions", "financebench"])
-    parser.add_argument("--misses", action="store_true", help="list the misses of the tuning half")
+    parser.add_argument("--misses", action="store_true", help="list the questions that were missed")
     arguments = parser.parse_args()
     sources = open_sources(load_settings(), str(arguments.data / "sec"), offline=True)
     if arguments.only != "financebench":

@@ -1,10 +1,14 @@
 """The passages that a search returns: a few paragraphs under one heading, or some rows of one table."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tools.filings.pages import PIECE_CHARACTERS, Piece, paginate, write
 from tools.filings.sections import Section
+
+_RUNNING = 15
+"""A heading that comes this often stands at the top of every page, and says nothing of what follows."""
 
 
 @dataclass(frozen=True)
@@ -18,15 +22,17 @@ class Passage:
 
 
 def split_passages(sections: list[Section]) -> list[Passage]:
-    return [passage for section in sections for passage in _passages(section)]
+    counts = Counter(block.text for section in sections for block in section.blocks if block.kind == "heading")
+    topics = {text for text, count in counts.items() if count < _RUNNING and not text.startswith("(")}
+    return [passage for section in sections for passage in _passages(section, topics)]
 
 
-def _passages(section: Section) -> Iterator[Passage]:
+def _passages(section: Section, topics: set[str]) -> Iterator[Passage]:
     heading = ""
     for number, page in enumerate(paginate(section.blocks), start=1):
         for run in _runs(page):
-            if headings := [piece.block.text for piece in run if piece.block.kind == "heading"]:
-                heading = headings[-1]
+            headings = [piece.block.text for piece in run if piece.block.kind == "heading"]
+            heading = next((text for text in reversed(headings) if text in topics), heading)
             if len(headings) < len(run) or sum(map(len, headings)) > 150:
                 yield Passage(section.title, number, heading, write(run), run[0].block.kind == "table")
 

@@ -11,15 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent_kit.embedder import Embedder, Reranker
+from tools.filings.filer import name_on_cover, without_name
 from tools.filings.index import Index
 from tools.filings.passages import Passage
-from tools.filings.terms import Concept, concepts, searchable, terms
+from tools.filings.terms import Concept, Terms, concepts, relatives, searchable
 
 CANDIDATES = 48
 RERANKED = 20
 KEYWORD_WEIGHT = 0.4
 TABLE_BONUS = 0.5
-"""Tables are short of words, so both scores undervalue them. The main financial statements get this twice."""
+"""Tables of figures are short of words, so both scores undervalue them. The main statements get this twice."""
 TIME_WEIGHT = 0.3
 """Nearly every passage of a filing is about the same period, whether or not it says so."""
 SYNONYM_WEIGHT = 0.8
@@ -27,6 +28,7 @@ APART_WEIGHT = 0.7
 """For the words of a name when they do not stand together."""
 
 _STATEMENT = re.compile(r"consolidated (?:balance sheet|statements? of)", re.IGNORECASE)
+_FIGURE = re.compile(r"\| [$(]*\d[\d,.]*[)%]*(?:\(\w+\))* *(?:\||$)", re.MULTILINE)
 _DATES_AND_SCALES = re.compile(
     r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.? \d\d?\b,?|\b(?:19|20)\d\d\b,?"
     r"|\b(?:as of|years? ended|fiscal)\b|\([^()]{0,40}in (?:thousands|millions|billions)[^()]{0,80}\)",
@@ -46,12 +48,14 @@ class Corpus:
     def __init__(self, indexes: Sequence[Index]) -> None:
         self._indexes = indexes
         self._hits = [Hit(number, passage) for number, index in enumerate(indexes) for passage in index.passages]
+        self._filer = name_on_cover([hit.passage for hit in self._hits])
         self._bm25 = bm25s.BM25(k1=1.0, b=0.5)
         if self._hits:
             self._bm25.index([searchable(_in_context(hit.passage)) or ["-"] for hit in self._hits], show_progress=False)
 
     def search(self, query: str, embedder: Embedder | None, reranker: Reranker | None) -> list[Hit]:
         """The candidates, best first. Their order never depends on which vectors were cached."""
+        query = without_name(query, self._filer)
         wanted = concepts(query)
         if not wanted or not self._hits:
             return []
@@ -75,24 +79,44 @@ class Corpus:
     def _match(self, concept: Concept) -> NDArray[np.float32]:
         """Each passage's score for the concept's best name, so that a concept with many names still counts once."""
         score = self._bm25.get_scores
-        own = [score(list(concept.terms)) * APART_WEIGHT, score([" ".join(concept.terms)])]
-        others = [score([" ".join(terms(synonym))]) * SYNONYM_WEIGHT for synonym in concept.synonyms]
+        name, *synonyms = concept.names
+        own = [score(list(concept.terms)) * APART_WEIGHT, score([name])]
+        others = [score([synonym]) * SYNONYM_WEIGHT for synonym in synonyms]
+        if len(concept.terms) == 1:
+            others += [score([word]) * SYNONYM_WEIGHT for word in relatives(concept.terms[0], self._bm25.vocab_dict)]
         return np.asarray(np.max([*own, *others], axis=0) * (TIME_WEIGHT if concept.is_time else 1), dtype=np.float32)
 
     def _similarities(
         self, query: str, wanted: list[Concept], hits: list[Hit], embedder: Embedder
     ) -> NDArray[np.float32]:
-        vectors = [
-            vector
-            for document, group in groupby(hits, key=lambda hit: hit.document)
-            for vector in self._indexes[document].vectors([_to_embed(hit.passage) for hit in group], embedder)
-        ]
+        """A table is about many things, so the row that matches best may lift it, half way to the row's own score."""
+        weights = {concept.terms: float(self._match(concept).max()) for concept in wanted}
+        vectors = []
+        for document, group in groupby(hits, key=lambda hit: hit.document):
+            pairs = [(_to_embed(hit.passage), _best_row(hit.passage, wanted, weights)) for hit in group]
+            texts = [text for whole, row in pairs for text in (whole, row or whole)]
+            vectors += self._indexes[document].vectors(texts, embedder)
         nearest = faiss.IndexFlatIP(len(vectors[0]))
         nearest.add(np.array(vectors))
         synonyms = ", ".join(synonym for concept in wanted if not concept.is_time for synonym in concept.synonyms[:3])
         asked = embedder.embed([query, f"{_DATES_AND_SCALES.sub(' ', query)} {synonyms}"]).mean(axis=0, keepdims=True)
         similarities, positions = nearest.search(asked, len(vectors))
-        return np.asarray(similarities[0][np.argsort(positions[0])], dtype=np.float32)
+        wholes, rows = similarities[0][np.argsort(positions[0])].reshape(-1, 2).T
+        return np.asarray((wholes + np.maximum(wholes, rows)) / 2, dtype=np.float32)
+
+
+def _best_row(passage: Passage, wanted: list[Concept], weights: dict[Terms, float]) -> str | None:
+    """The label of the row of figures that has most of the question in it, if any has some."""
+    rows = passage.text.split("\n") if passage.is_table else []
+    scores = {}
+    for label in (row.partition(" | ")[0] for row in rows if _FIGURE.search(row)):
+        held = set(searchable(label))
+        scores[label] = sum(
+            weights[concept.terms] * (1 if " ".join(concept.terms) in held else SYNONYM_WEIGHT)
+            for concept in wanted
+            if not held.isdisjoint(concept.names)
+        )
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else None
 
 
 def _in_context(passage: Passage) -> str:
@@ -100,7 +124,9 @@ def _in_context(passage: Passage) -> str:
 
 
 def _bonus(passage: Passage) -> float:
-    return TABLE_BONUS * (2 if _STATEMENT.search(passage.text[:200]) else 1) if passage.is_table else 0
+    if not (passage.is_table and _FIGURE.search(passage.text)):
+        return 0
+    return TABLE_BONUS * (2 if _STATEMENT.search(passage.text[:200]) else 1)
 
 
 def _to_embed(passage: Passage) -> str:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,11 @@ from bm25s.stopwords import STOPWORDS_EN_PLUS
 
 _STOPWORDS = (frozenset(STOPWORDS_EN_PLUS) | {"much", "many", "big", "large"}) - {"why", "under"}
 _WORD = re.compile(r"u\.s\b|q[1-4]\b|h1\b|[^\W\d_]+(?:&[^\W\d_]{1,2}\b)?|\d+(?:[.,]\d+)*")
-_TIME = re.compile(r"(?:19|20)\d\d|fiscal|fy|year|end|start|last|earli|mid|late|period")
+_TIME = re.compile(
+    r"(?:19|20)\d\d|fiscal|fy|year|end|start|last|earli|mid|late|period"
+    r"|januari|februari|march|april|may|june|juli|august|septemb|octob|novemb|decemb"
+)
+_DERIVED = re.compile(r"([a-z]{4,}?)(?:i?an|es)")
 _LONGEST_NAME = 4
 
 Terms = tuple[str, ...]
@@ -21,6 +26,11 @@ class Concept(NamedTuple):
 
     terms: Terms
     synonyms: list[str]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Its own name and then its synonyms, as `searchable` writes them."""
+        return (" ".join(self.terms), *map(_joined, self.synonyms))
 
     @property
     def is_time(self) -> bool:
@@ -46,14 +56,26 @@ def searchable(text: str) -> list[str]:
     ]
 
 
+def relatives(term: str, vocabulary: Iterable[str]) -> list[str]:
+    """The nouns behind a word such as Mexican, Japanese or librarian, which the stemmer keeps apart from it."""
+    derived = _DERIVED.fullmatch(term)
+    return [word for word in vocabulary if derived[1] in (word, word[:-1])] if derived else []
+
+
 def concepts(question: str) -> list[Concept]:
     words, found = terms(question), {}
     while words:
         prefixes = (tuple(words[:length]) for length in range(_LONGEST_NAME, 1, -1))
-        name = next((prefix for prefix in prefixes if prefix in _glossary()), (words[0],))
+        turned = tuple(reversed(words[:2]))  # a name of two words may come in either order
+        name = next((each for each in (*prefixes, turned) if each in _glossary()), (words[0],))
         found[name] = Concept(name, _glossary().get(name, []))
         del words[: len(name)]
     return list(found.values())
+
+
+@functools.cache
+def _joined(synonym: str) -> str:
+    return " ".join(terms(synonym))
 
 
 @functools.cache

@@ -2,20 +2,19 @@
 
 import asyncio
 import math
-import re
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
 from tools.errors import ToolError
 from tools.filings.choice import candidates
+from tools.filings.filer import without_name
 from tools.filings.library import Library
 from tools.filings.locate import parse_address
 from tools.filings.opening import Opened, Opener
 from tools.filings.pages import paginate, write
 from tools.filings.results import CitedPassage, FilingPage, Passages, SectionEntry, Source
 from tools.filings.sections import MAX_LISTED, find_section
-from tools.sec.companies import name_words
 from tools.sec.submissions import Filing
 from tools.sec.succession import unless_absent
 from tools.tool import Context, tool
@@ -139,15 +138,9 @@ async def _open(
 
 
 async def _without_company(context: Context, query: str, source: Source) -> str:
-    """Every passage is about the company, so its name would only favour those that happen to repeat it."""
     directory = await unless_absent(context.sources.sec.directory())
     company = directory.matches(str(source.cik))[0] if directory else None
-    if company is None or company.ticker is None:
-        return query
-    first, *rest = map(re.escape, name_words(company.name) or [company.ticker])
-    name = rf"(?=[A-Z0-9])(?i:{first}{''.join(f'(?:[ &-]+{word})?' for word in rest)})"
-    left = re.sub(rf"\b(?:{name}|{re.escape(company.ticker)})(?:['\u2019]s)?(?![\w&])", "", query)
-    return " ".join(left.split()) if re.search(r"\w", left) else query
+    return without_name(query, company.name, company.ticker) if company and company.ticker else query
 
 
 def _read(opened: Opened, name: str | None, page: int) -> FilingPage:
