@@ -50,7 +50,7 @@ def _embedder(model: str) -> Embedder:
 
         return TransformerEmbedder(model)
     if model != DEFAULT_MODEL:
-        raise InputError(f"EMBEDDING_MODEL={model} needs the gpu extra. Run pip install 'tieout[gpu]', or unset it.")
+        raise InputError(f"EMBEDDING_MODEL={model} needs the gpu extra: pip install sentence-transformers.")
     from agent_kit.embedder.onnx import OnnxEmbedder
 
     return OnnxEmbedder()

@@ -29,7 +29,7 @@ def test_each_name_of_the_default_model_loads_it_once():
 
 @pytest.mark.skipif(find_spec("sentence_transformers") is not None, reason="the gpu extra is installed")
 def test_another_model_needs_the_gpu_extra():
-    with pytest.raises(InputError, match=r"tieout\[gpu\]"):
+    with pytest.raises(InputError, match="pip install sentence-transformers"):
         load_embedder("intfloat/e5-small-v2")
 
 
