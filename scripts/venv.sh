@@ -36,5 +36,6 @@ for lock in "$@"; do
     echo "Error: pip could not install $lock; its message is above. Run this again to go on."
     exit 2
   }
+  .venv/bin/python -m compileall -q agent_kit green_agent model_router tieout tools white_agent # for a quick first start
   stamp "$lock" >".venv/.installed-$lock"
 done
