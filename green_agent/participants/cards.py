@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 import httpx2
 
+from agent_kit.http import CARD_PATHS
 from green_agent.participants.failures import AgentFailure, HttpFailure
 
-CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json", "/card")
 BINDINGS = ("JSONRPC", "HTTP+JSON")
 
 
