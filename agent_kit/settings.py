@@ -33,6 +33,12 @@ class Settings(BaseSettings):
     llm_context_size: int = Field(8192, ge=512)
     llm_max_tokens: int = Field(1024, ge=1)
 
+    # White's loop
+    white_strategy: Literal["single", "reflexive"] = "reflexive"
+    white_max_steps: int = Field(25, ge=1, le=200)
+    tool_rag: bool = True
+    tool_rag_threshold: float | None = Field(None, ge=0, le=1)
+
     # The judge's model
     judge_model: str | None = None
     judge_api_key: SecretStr | None = None

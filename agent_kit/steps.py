@@ -1,0 +1,56 @@
+"""What white says that it did on the way to an answer. Green logs these as self-reported, and scores none of them."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+
+class ToolsSelected(BaseModel):
+    type: Literal["tools_selected"] = "tools_selected"
+    selected: list[str]
+    scores: dict[str, float]
+    """Every tool on offer, the most relevant first."""
+
+
+class ModelCalled(BaseModel):
+    type: Literal["model_called"] = "model_called"
+    purpose: str
+    """`act`, `reflect` or `summarise`."""
+    model: str
+    decision: str | None = None
+    """The router's decision, or None if the model was named."""
+    fallback_from: str | None = None
+    """The model that should have served the call, if another did."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0
+
+
+class ToolCalled(BaseModel):
+    type: Literal["tool_called"] = "tool_called"
+    tool: str
+    arguments: dict[str, Any]
+    result: str
+    """Its beginning."""
+    failed: bool = False
+    seconds: float = 0
+
+
+class Reflected(BaseModel):
+    type: Literal["reflected"] = "reflected"
+    draft: str
+    score: int
+    passed: bool
+    critique: str = ""
+    by: Literal["code", "model"]
+
+
+class Noted(BaseModel):
+    """Anything else worth knowing, such as a retry or a summary of the history."""
+
+    type: Literal["noted"] = "noted"
+    text: str
+
+
+Step = Annotated[ToolsSelected | ModelCalled | ToolCalled | Reflected | Noted, Field(discriminator="type")]
+STEPS: TypeAdapter[list[Step]] = TypeAdapter(list[Step])
