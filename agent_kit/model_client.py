@@ -1,28 +1,42 @@
 """The one way in which agents and judges call a model: OpenAI chat completions, through the router."""
 
-import re
 from typing import Any, Literal
+from urllib.parse import quote, unquote
 
 import httpx2
 from pydantic import BaseModel, ValidationError
 
 from agent_kit.errors import ServiceError, describe
 from agent_kit.http import http_client
+from agent_kit.thinking import without_thinking
 
 Role = Literal["white", "judge"]
 """The router serves each role's model under the role's name."""
 Message = dict[str, Any]
 
-_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+AUTOMATIC = "MoM"
+"""The model name that leaves the choice to the router."""
+EVALUATE = "[EVALUATE]"
+GENERATE = "[GENERATE]"
+"""At the start of a prompt, these markers pick the `evaluation` and `data_generation` decisions."""
+
+ROUTE_BY_HEADER = "x-tieout-route-by"
+MODEL_HEADER = "x-vsr-selected-model"
+DECISION_HEADER = "x-vsr-selected-decision"
+FALLBACK_HEADER = "x-tieout-fallback-from"
+CLASSIFY_PATH = "/api/v1/classify/intent"
+_ROUTED_BYTES = 2000  # percent-encoded, this fits the 8 KiB that proxies allow a header
 
 
 class ModelError(ServiceError):
     """The router or its back end gave no completion."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(self, message: str, status: int | None = None, code: str | None = None) -> None:
         super().__init__(message)
         self.status = status
         """The router's HTTP status, or None if it could not be reached."""
+        self.code = code
+        """OpenAI's code for the error, such as `context_length_exceeded`."""
 
 
 class ModelInfo(BaseModel):
@@ -57,11 +71,17 @@ class RequestedCall(BaseModel):
 
 class Completion(BaseModel):
     text: str
-    """The reply, without a leading thinking block."""
+    """The reply, without the model's thinking."""
     tool_calls: list[RequestedCall] = []
     finish_reason: str | None = None
     input_tokens: int = 0
     output_tokens: int = 0
+    model: str = ""
+    """The model that served it."""
+    decision: str | None = None
+    """The routing decision, or None if the model was pinned."""
+    fallback_from: str | None = None
+    """The model that should have served it, if that one failed."""
 
 
 def seat_name(role: Role, seat: int) -> str:
@@ -69,24 +89,54 @@ def seat_name(role: Role, seat: int) -> str:
     return f"{role}-{seat + 1}" if seat else role
 
 
-class ModelClient:
-    """One role's model behind the router at `router_url`. `seat` counts a jury's models from 0."""
+def routed_part(text: str) -> str:
+    """The start of a text, which is all that routing reads."""
+    return text.lstrip()[:_ROUTED_BYTES].encode(errors="replace")[:_ROUTED_BYTES].decode(errors="ignore")
 
-    def __init__(self, router_url: str, role: Role, *, seat: int = 0, timeout: float = 600) -> None:
+
+class ModelClient:
+    """One role's models behind the router at `router_url`.
+
+    White's calls are routed, unless the user or `model` names one. `seat` counts a jury's models from 0.
+    """
+
+    def __init__(
+        self, router_url: str, role: Role, *, seat: int = 0, model: str | None = None, timeout: float = 600
+    ) -> None:
         self._url = router_url.rstrip("/").removesuffix("/v1")
-        self._role, self._name = role, seat_name(role, seat)
+        self._role = role
+        self._name = model or (AUTOMATIC if role == "white" else seat_name(role, seat))
         self._http = http_client(router_url, timeout=timeout)
+        self._listed: dict[str, dict[str, Any]] | None = None
 
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def info(self) -> ModelInfo:
-        entries = await self._entries()
-        if self._name not in entries:
-            raise ModelError(f"The router has no {self._name} model.", 404)
-        if "tieout" not in (entry := entries[self._name]):
-            raise ModelError(entry.get("error", {}).get("message", f"The {self._name} model does not answer."), 503)
-        return ModelInfo.model_validate(entry["tieout"])
+    async def info(self, route_by: str | None = None) -> ModelInfo:
+        """The model to which a call with this `route_by` would go. Without one, the role's default model."""
+        entries, name = await self._entries(), self._name
+        if name == AUTOMATIC and name not in entries:
+            name = self._role
+        if route_by and len(set(entries.get(name, {}).get("routes", {}).values())) > 1:
+            _, reply = await self._request("POST", CLASSIFY_PATH, {"text": routed_part(route_by), "model_only": True})
+            name = reply.get("recommended_model", name)
+        if name not in entries and self._name != AUTOMATIC:
+            raise ModelError(f"The router has no {name} model.", 404, "model_not_found")
+        entry = entries.get(name, {})
+        if "tieout" in entry:
+            return ModelInfo.model_validate(entry["tieout"])
+        if error := entry.get("error"):
+            self._listed = None  # it may be back by the next call
+            raise ModelError(error.get("message", f"The {name} model does not answer."), 503, error.get("code"))
+        return ModelInfo(name=self._name, host=httpx2.URL(self._url).netloc.decode())  # another maker's router
+
+    async def routes(self) -> dict[str, str]:
+        """The router's name for the model behind each decision. Empty if the calls are not routed by ours."""
+        return dict((await self._entries()).get(self._name, {}).get("routes", {}))
+
+    async def fallbacks(self) -> list[str]:
+        """The router's names for the models that stand in when a routed call fails."""
+        return list((await self._entries()).get(self._name, {}).get("fallbacks", []))
 
     async def seats(self) -> int:
         """How many models the router has for this role."""
@@ -99,40 +149,58 @@ class ModelClient:
         *,
         tools: list[dict[str, Any]] | None = None,
         schema: dict[str, Any] | None = None,
+        route_by: str | None = None,
         **options: Any,
     ) -> Completion:
-        """One completion. With `schema`, the text is JSON that follows it. The router fills in sampling settings."""
+        """One completion. With `schema`, the text is JSON that follows it. The router fills in sampling settings.
+
+        An unpinned call is routed by `route_by`, or else by the last user message.
+        """
         body = {"model": self._name, "messages": messages, **options}
         if tools:
             body["tools"] = tools
         if schema:
             body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
-        reply = await self._request("POST", "/v1/chat/completions", body)
+        hint = {} if route_by is None else {ROUTE_BY_HEADER: quote(routed_part(route_by))}
+        headers, reply = await self._request("POST", "/v1/chat/completions", body, hint)
         try:
             choice, usage = reply["choices"][0], reply.get("usage") or {}
             return Completion(
-                text=_THINKING.sub("", choice["message"].get("content") or "").strip(),
+                text=without_thinking(choice["message"].get("content") or ""),
                 tool_calls=choice["message"].get("tool_calls") or [],
                 finish_reason=choice.get("finish_reason"),
                 input_tokens=usage.get("prompt_tokens") or 0,
                 output_tokens=usage.get("completion_tokens") or 0,
+                model=unquote(headers.get(MODEL_HEADER, "")) or reply.get("model") or self._name,
+                decision=unquote(headers.get(DECISION_HEADER, "")) or None,
+                fallback_from=unquote(headers.get(FALLBACK_HEADER, "")) or None,
             )
         except (LookupError, TypeError, AttributeError, ValidationError):
-            raise ModelError("The model's reply is not a chat completion.", 502) from None
+            raise ModelError("The model's reply is not a chat completion.", 502, "bad_reply") from None
 
     async def _entries(self) -> dict[str, dict[str, Any]]:
-        return {entry.get("id"): entry for entry in (await self._request("GET", "/v1/models")).get("data", [])}
+        if self._listed is None:
+            try:
+                _, reply = await self._request("GET", "/v1/models")
+            except ModelError as error:
+                if error.status not in (404, 405):  # another router may list its models on a different port
+                    raise
+                reply = {}
+            self._listed = {entry.get("id"): entry for entry in reply.get("data", [])}
+        return self._listed
 
-    async def _request(self, method: str, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+    async def _request(
+        self, method: str, path: str, body: dict[str, Any] | None = None, headers: dict[str, str] | None = None
+    ) -> tuple[httpx2.Headers, dict[str, Any]]:
         try:
-            response = await self._http.request(method, self._url + path, json=body)
+            response = await self._http.request(method, self._url + path, json=body, headers=headers)
         except httpx2.HTTPError as error:
             raise ModelError(f"The router does not answer: {describe(error)}") from None
         try:
-            reply: dict[str, Any] = response.json()
-            if response.is_success:
-                return reply
-            message = str(reply["error"]["message"])
+            reply = response.json()
+            if response.is_success and isinstance(reply, dict):
+                return response.headers, reply
+            message, code = str(reply["error"]["message"]), reply["error"].get("code")
         except (ValueError, LookupError, TypeError):
-            message = f"The router answered HTTP {response.status_code} with an unreadable body."
-        raise ModelError(message, response.status_code)
+            message, code = f"The router answered HTTP {response.status_code} with an unreadable body.", None
+        raise ModelError(message, response.status_code, code if isinstance(code, str) else None)
