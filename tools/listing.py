@@ -6,10 +6,13 @@ from pathlib import Path
 import mcp_types as types
 
 from tools.catalog import offered
+from tools.sec.metrics import METRICS
 from tools.tool import Context, Tool
 
 INSTRUCTIONS = "Look up each reported figure, one call a figure, then calculate. If a figure is not available, say so."
 WALKTHROUGHS = tomllib.loads(Path(__file__).with_name("walkthroughs.toml").read_text(encoding="utf-8"))
+TOPICS = tomllib.loads(Path(__file__).with_name("topics.toml").read_text(encoding="utf-8"))
+TOPICS["get_financial_metric"]["topics"] += [metric.label for metric in METRICS.values()]
 
 
 def listing(context: Context) -> list[types.Tool]:
@@ -21,6 +24,7 @@ def _entry(tool: Tool, names: set[str]) -> types.Tool:
     meta = {
         "kind": tool.kind,
         "examples": [{"question": question, "arguments": arguments} for question, arguments in tool.examples.items()],
+        **TOPICS.get(tool.name, {}),
         "cues": WALKTHROUGHS["cues"].get(tool.name, {}),
         "walkthroughs": [
             walkthrough

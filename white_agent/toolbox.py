@@ -1,10 +1,15 @@
 """The tools on offer, however they are reached."""
 
-from collections.abc import Awaitable, Callable
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
+
+MAX_RESOURCES = 5
+MAX_RESOURCE_CHARACTERS = 6000
 
 
 class Example(BaseModel):
@@ -33,8 +38,16 @@ class ToolHints(BaseModel):
     kind: str | None = None
     examples: list[Example] = []
     walkthroughs: list[Walkthrough] = []
+    resources: list[str] = []
+    """The URIs of what a model must have read to use the tool."""
     cues: dict[str, list[str]] = {}
     """For an optional argument, the words by which a question asks for it."""
+    topics: list[str] = []
+    """What the tool is good for, in the words that people use."""
+    companions: list[str] = []
+    """Tools to bind whenever this is one of the two best matches."""
+    general: bool = False
+    """Whether to bind it when no tool matches well."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +65,16 @@ class ToolSpec:
             hints = ToolHints()
         return cls(name, " ".join((description or "").split()), schema, hints)
 
+    @property
+    def signature(self) -> str:
+        """`name(a, b: x|y, c?)`, which takes far fewer tokens than the schema."""
+        arguments = []
+        for name, about in self.schema.get("properties", {}).items():
+            optional = "" if name in self.schema.get("required", ()) else "?"
+            choices = about.get("enum") or about.get("examples") if isinstance(about, dict) else None
+            arguments.append(f"{name}{optional}: {'|'.join(map(str, choices))}" if choices else f"{name}{optional}")
+        return f"{self.name}({', '.join(arguments)})"
+
 
 @dataclass(frozen=True)
 class Call:
@@ -65,6 +88,18 @@ class Observation:
     call: Call
     text: str
     failed: bool = False
+    is_evidence: bool = True
+    data: Any = None
+    """The result's structured content."""
+
+    @property
+    def links(self) -> list[str]:
+        """The web addresses that the structured content gives under the key `url`, the outermost first."""
+        links, level = [], [self.data]
+        while level:
+            links += [each["url"] for each in level if isinstance(each, dict) and _is_link(each.get("url"))]
+            level = [child for each in level for child in _children(each)]
+        return links
 
 
 @dataclass(frozen=True)
@@ -72,6 +107,15 @@ class Toolbox:
     tools: list[ToolSpec] = field(default_factory=list)
     instructions: str = ""
     send: Callable[[Call], Awaitable[Observation]] | None = None
+    read: Callable[[str], Awaitable[str]] | None = None
+    """Gives a resource's text, or nothing."""
+    resources: dict[str, str] = field(default_factory=dict)
+    """The texts that have been read for the prompt, by URI."""
+
+    async def resources_of(self, tools: Sequence[ToolSpec]) -> dict[str, str]:
+        uris = list(dict.fromkeys(uri for tool in tools for uri in tool.hints.resources))[:MAX_RESOURCES]
+        texts = await asyncio.gather(*map(self.read, uris)) if self.read else []
+        return {uri: text[:MAX_RESOURCE_CHARACTERS] for uri, text in zip(uris, texts, strict=False) if text}
 
     def kind_of(self, name: str) -> str | None:
         return next((tool.hints.kind for tool in self.tools if tool.name == name), None)
@@ -81,3 +125,11 @@ class Toolbox:
         if self.send is None or all(tool.name != call.tool for tool in self.tools):
             return Observation(call, f"There is no tool named {call.tool}.", failed=True)
         return await self.send(call)
+
+
+def _children(value: Any) -> Iterable[Any]:
+    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+
+
+def _is_link(value: Any) -> bool:
+    return isinstance(value, str) and re.fullmatch(r"https?://[!-~]{1,500}", value) is not None

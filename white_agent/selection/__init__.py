@@ -2,16 +2,28 @@
 
 import asyncio
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from white_agent.toolbox import ToolSpec
+from white_agent.toolbox import ToolHints, ToolSpec
 
-DEFAULT_THRESHOLD = 0.7
+Scores = dict[str, float]
+
+DEFAULT_THRESHOLD = 0.8
+CLEAR = 0.5
+"""A best score under this leaves the question unclear."""
+FAINT = 0.3
+"""A follow-up whose own best score is under this names no subject."""
 MOST = 6
-FEWEST = 2
+FEWEST = 3
 MOST_FOUND = 3
 ALL_BOUND = 4
 """With no more tools than this, nothing is ranked."""
+REMEMBERED = 4
+FADING = 0.9
+"""What is left of an earlier question's scores after each further question."""
+
+_worker = ThreadPoolExecutor(1, "tool-selection")  # one, so that attempts which start together build an index once
 
 
 @dataclass(frozen=True)
@@ -20,6 +32,8 @@ class Selection:
     """In the server's own order, so that the same set always makes the same prompt."""
     scores: dict[str, float]
     """Every tool, best first, from 0 to 1."""
+    ranking: str = "none"
+    """How the scores were made."""
 
 
 class Selector:
@@ -32,25 +46,45 @@ class Selector:
         """`earlier` holds the conversation's earlier questions, oldest first."""
         if len(tools) <= ALL_BOUND:
             return Selection(list(tools), {tool.name: 1.0 for tool in tools})
-        scores = await asyncio.to_thread(self._scores, question, tools, earlier)
-        ranked = list(scores)
-        chosen = [tool.name for tool in tools if tool.hints.kind == "calculation"][:1]
-        for name in ranked:
-            near = scores[name] >= self._threshold * scores[ranked[0]]
-            if name not in chosen and len(chosen) < (MOST if near else FEWEST):
-                chosen.append(name)
-        return Selection([tool for tool in tools if tool.name in chosen], scores)
+        (own, *past), ranking = await self._rank([question, *reversed(earlier[-REMEMBERED:])], tools)
+        faded = [{name: score * FADING**age for name, score in each.items()} for age, each in enumerate([own, *past])]
+        scores = _best_first({name: max(each[name] for each in faded) for name in own})
+        # A change of subject gets its own tool, however well the earlier questions matched theirs.
+        fresh = [name for name in own if own[name] >= FAINT][:1]
+        chosen = self._choose(scores, fresh, {tool.name: tool.hints for tool in tools})
+        return Selection([tool for tool in tools if tool.name in chosen], scores, ranking)
 
     async def find(self, need: str, tools: Sequence[ToolSpec], bound: Collection[str]) -> list[ToolSpec]:
         """The tools not yet bound that best meet a need which the model has put in words, best first."""
         others = {tool.name: tool for tool in tools if tool.name not in bound}
-        if not others:
-            return []
-        scores = await asyncio.to_thread(self._scores, need, tools, ())
-        return [others[name] for name in scores if name in others][:MOST_FOUND]
+        if len(others) <= 1:
+            return list(others.values())
+        (scores,), _ = await self._rank([need], tools)
+        named = [name for name in others if name == need.strip()]
+        return [others[name] for name in dict.fromkeys([*named, *scores]) if name in others][:MOST_FOUND]
 
-    def _scores(self, question: str, tools: Sequence[ToolSpec], earlier: Sequence[str]) -> dict[str, float]:
-        from white_agent.selection.index import index_of
+    def _choose(self, scores: Scores, fresh: list[str], hints: dict[str, ToolHints]) -> list[str]:
+        ranked = list(scores)
+        best = scores[ranked[0]]
+        near = [name for name in ranked if scores[name] >= self._threshold * best]
+        leaders = [*fresh, *near[:2]]
+        arithmetic = [name for name in hints if hints[name].kind == "calculation"][:1]
+        companions = [name for leader in leaders for name in hints[leader].companions if name in hints]
+        general = [name for name in ranked if hints[name].general][:2]
+        others = near if best >= CLEAR else [*general, *ranked]
+        chosen = list(dict.fromkeys([*leaders, *arithmetic, *companions, *others]))[:MOST]
+        return list(dict.fromkeys([*chosen, *ranked]))[: max(len(chosen), FEWEST)]
 
-        scores = index_of(tools, self._embedding_model).scores(" ".join([*earlier[-1:], question]))
-        return dict(sorted(zip((tool.name for tool in tools), scores, strict=True), key=lambda pair: -pair[1]))
+    async def _rank(self, questions: Sequence[str], tools: Sequence[ToolSpec]) -> tuple[list[Scores], str]:
+        def rank() -> tuple[list[Scores], str]:
+            from white_agent.selection.index import index_of
+
+            index, names = index_of(tools, self._embedding_model), [tool.name for tool in tools]
+            scores = [dict(zip(names, index.scores(question).tolist(), strict=True)) for question in questions]
+            return [_best_first(each) for each in scores], index.ranking
+
+        return await asyncio.get_running_loop().run_in_executor(_worker, rank)
+
+
+def _best_first(scores: Scores) -> Scores:
+    return {name: round(score, 3) for name, score in sorted(scores.items(), key=lambda pair: -pair[1])}

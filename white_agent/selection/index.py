@@ -1,32 +1,105 @@
-"""Scores tools against a question."""
+"""Scores tools against a question, by meaning and by keywords. Not for use by two threads at once."""
 
 import functools
+import logging
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import bm25s
 import faiss
+import numpy as np
+from numpy.typing import NDArray
 
-from agent_kit.embedder import load_embedder
+from agent_kit.embedder import Embedder, load_embedder
+from agent_kit.errors import TieoutError
+from white_agent.selection.wording import keywords, spelled_out, stems, without_particulars
 from white_agent.toolbox import ToolSpec
+
+KEYWORD_WEIGHT = 0.4
+HALF_MATCH = 1.0
+"""Keywords score a half at this many words that only one tool has."""
+MAX_TEXTS = 100
+"""A tool's topics and examples past this many of each are not indexed."""
+MAX_CHARACTERS = 1_000
+CACHED_INDEXES = 8
+
+_log = logging.getLogger(__name__)
+
+
+class Entry(NamedTuple):
+    """All that is indexed of one tool."""
+
+    summary: str
+    arguments: str
+    topics: tuple[str, ...]
+    examples: tuple[str, ...]
 
 
 class Index:
-    def __init__(self, texts: tuple[tuple[str, ...], ...], model: str | None) -> None:
-        self._embedder = load_embedder(model)
-        self._owners = [number for number, own in enumerate(texts) for _ in own]
-        vectors = self._embedder.embed([text for own in texts for text in own])
-        self._nearest = faiss.IndexFlatIP(vectors.shape[1])
-        self._nearest.add(vectors)
+    def __init__(self, entries: Sequence[Entry], embedder: Embedder | None) -> None:
+        self.ranking = f"BM25 + {embedder.name}" if embedder else "BM25"
+        self._embedder = embedder
+        self._known = {stem for each in entries for stem in stems(" ".join([each.summary, *each.topics]))}
+        texts = [[each.summary, *each.topics, *map(self._plain, each.examples)] for each in entries]
+        words = [
+            sorted({*stems(entry.arguments), *(word for text in own for word in keywords(text))}) or ["-"]
+            for entry, own in zip(entries, texts, strict=True)
+        ]
+        self._bm25 = bm25s.BM25(k1=1.0, b=0)  # a tool that says more of itself is no worse a match
+        self._bm25.index(words, show_progress=False)
+        self._rare_word = np.log(1 + (len(entries) - 0.5) / 1.5) / 2
+        self._starts = np.cumsum([0, *map(len, texts[:-1])])
+        if embedder:
+            vectors = embedder.embed([text for own in texts for text in own])
+            self._nearest = faiss.IndexFlatIP(vectors.shape[1])
+            self._nearest.add(vectors)
 
-    def scores(self, question: str) -> list[float]:
-        scores = [0.0] * (self._owners[-1] + 1)
-        similarities, positions = self._nearest.search(self._embedder.embed([question]), len(self._owners))
-        for similarity, position in zip(similarities[0], positions[0], strict=True):
-            scores[self._owners[position]] = min(1.0, max(scores[self._owners[position]], float(similarity)))
-        return scores
+    def scores(self, question: str) -> NDArray[np.float32]:
+        """One for each tool, from 0 to 1."""
+        question = self._plain(_ends(question))
+        matched = self._bm25.get_scores(list(dict.fromkeys(keywords(question))) or [" "]) / self._rare_word
+        scores = matched / (matched.max() + HALF_MATCH)
+        if self._embedder:
+            similarities, positions = self._nearest.search(self._embedder.embed([question]), self._nearest.ntotal)
+            meaning = np.maximum.reduceat(similarities[0][np.argsort(positions[0])], self._starts).clip(0, 1)
+            scores = KEYWORD_WEIGHT * scores + (1 - KEYWORD_WEIGHT) * meaning
+        return np.asarray(scores, dtype=np.float32)
+
+    def _plain(self, question: str) -> str:
+        return without_particulars(question, self._known)
 
 
-_index = functools.lru_cache(8)(Index)
+def index_of(tools: Sequence[ToolSpec], embedding_model: str | None) -> Index:
+    """Cached by content, since each attempt lists the same tools at a new URL."""
+    return _index(tuple(map(_entry, tools)), embedding_model)
 
 
-def index_of(tools: Sequence[ToolSpec], model: str | None) -> Index:
-    return _index(tuple((f"{t.name}: {t.description}", *(e.question for e in t.hints.examples)) for t in tools), model)
+@functools.lru_cache(CACHED_INDEXES)
+def _index(entries: tuple[Entry, ...], embedding_model: str | None) -> Index:
+    return Index(entries, _embedder(embedding_model))
+
+
+@functools.cache
+def _embedder(model: str | None) -> Embedder | None:
+    """A failure is cached too: no question waits for the hub again, and one process ranks in one way."""
+    try:
+        return None if model == "none" else load_embedder(model)
+    except TieoutError as error:
+        _log.warning("Tools are selected by keywords alone. %s", error)
+        return None
+
+
+def _entry(tool: ToolSpec) -> Entry:
+    arguments = tool.schema.get("properties")
+    return Entry(
+        f"{spelled_out(tool.name[:MAX_CHARACTERS])}: {tool.description[:MAX_CHARACTERS]}",
+        spelled_out(" ".join(arguments)[:MAX_CHARACTERS]) if isinstance(arguments, dict) else "",
+        tuple(topic[:MAX_CHARACTERS] for topic in tool.hints.topics[:MAX_TEXTS]),
+        tuple(example.question[:MAX_CHARACTERS] for example in tool.hints.examples[:MAX_TEXTS]),
+    )
+
+
+def _ends(question: str) -> str:
+    """What a long message asks is at its start or its end."""
+    half = MAX_CHARACTERS // 2
+    return question if len(question) <= MAX_CHARACTERS else f"{question[:half]} {question[-half:]}"
