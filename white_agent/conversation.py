@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from agent_kit.figures.trace import Evidence, ToolResult
-from agent_kit.model_client import Completion, Message, ModelClient
+from agent_kit.model_client import Completion, Message, ModelError, ModelInfo
+from agent_kit.templates import render_prompt
 from white_agent.dialects import Action, Dialect, Wanted
+from white_agent.journal import Journal
 from white_agent.toolbox import Observation
+from white_agent.transcript import Transcript, cut, room_for_history, shared_out
 
-MAX_RESULT_CHARACTERS = 6000
+_SHRINKINGS = 3
 
 
 @dataclass(frozen=True)
@@ -21,52 +24,80 @@ class Turn:
 
 
 class Conversation:
-    def __init__(self, model: ModelClient, dialect: Dialect, history: Sequence[Turn], question: str) -> None:
+    def __init__(
+        self, journal: Journal, info: ModelInfo, dialect: Dialect, history: Sequence[Turn], question: str
+    ) -> None:
+        self.journal = journal
+        self.info = info
+        self.history = history
         self.question = question
         self.observations: list[Observation] = []
-        self.input_tokens = self.output_tokens = 0
-        self._model = model
         self._dialect = dialect
-        self._history = history
-        self._messages = dialect.opening()
-        for turn in history:
-            self.tell(turn.question)
-            self.add_answer(turn.answer)
-        self.tell(question)
+        self._opening = dialect.opening()
+        room = room_for_history(info, [self._opening, dialect.options("any", ()).get("tools")])
+        earlier = [[_user(turn.question), dialect.answer_message(turn.answer)] for turn in history]
+        self._transcript = Transcript(question, room, earlier)
+
+    @property
+    def results(self) -> list[Observation]:
+        return [each for each in self.observations if each.is_evidence and not each.failed]
 
     @property
     def evidence(self) -> list[Evidence]:
-        """The texts from which an answer may take its figures."""
-        earlier = [text for turn in self._history for text in (turn.question, turn.answer)]
-        results = [ToolResult(o.call.tool, o.call.arguments, [o.text]) for o in self.observations if not o.failed]
+        """The texts from which an answer may take its figures. `results` come last."""
+        earlier = [text for turn in self.history for text in (turn.question, turn.answer)]
+        results = [ToolResult(each.call.tool, each.call.arguments, [each.text]) for each in self.results]
         return [*earlier, self.question, *results]
 
     def tell(self, text: str) -> None:
-        self._messages.append({"role": "user", "content": text})
+        self._transcript.work.append([_user(text)])
 
     def add_answer(self, answer: str) -> None:
-        self._messages.append(self._dialect.answer_message(answer))
+        self._transcript.work.append([self._dialect.answer_message(answer)])
 
     def add_observations(self, observations: list[Observation]) -> None:
         self.observations += observations
-        self._messages += self._dialect.call_messages([_shortened(each) for each in observations])
+        limit = min(self._transcript.result_limit, self._transcript.room * 2 // 3 // len(observations))
+        shown = [replace(each, text=cut(each.text, limit)) for each in observations]
+        self._transcript.work.append(self._dialect.call_messages(shown))
 
-    async def next_action(self, wanted: Wanted) -> Action:
-        completion = await self._complete(self._messages, **self._dialect.options(wanted, self.observations))
-        return self._dialect.parse(completion)
+    async def next_action(self, wanted: Wanted, nudge: str | None = None) -> Action:
+        """`nudge` is said for this one reply."""
+        options = self._dialect.options(wanted, self.observations)
+        return self._dialect.parse(await self.complete("act", nudge, **options))
 
-    async def aside(self, text: str, schema: dict[str, Any]) -> str:
-        """The model's JSON reply to `text`. Neither stays in the conversation."""
-        return (await self._complete([*self._messages, {"role": "user", "content": text}], schema=schema)).text
+    async def complete(self, purpose: str, aside: str | None, **options: Any) -> Completion:
+        """The model's reply to the conversation and to `aside`. Neither `aside` nor the reply stays in it."""
+        shrinkings = 0
+        while True:
+            await self._fit()
+            messages = [*self._opening, *self._transcript.messages, *([_user(aside)] if aside else [])]
+            try:
+                return await self.journal.complete(purpose, messages, **options)
+            except ModelError as error:
+                if error.code != "context_length_exceeded" or (shrinkings := shrinkings + 1) > _SHRINKINGS:
+                    raise
+            self.journal.note("The prompt exceeded the model's context, so the history is shortened.")
+            self._transcript.halve_room()
 
-    async def _complete(self, messages: list[Message], **options: Any) -> Completion:
-        completion = await self._model.complete(messages, **options)
-        self.input_tokens += completion.input_tokens
-        self.output_tokens += completion.output_tokens
-        return completion
+    async def _fit(self) -> None:
+        transcript = self._transcript
+        if transcript.too_long and (texts := transcript.take_old_turns()):
+            summary = cut(await self._summarise(texts), transcript.room // 5)
+            transcript.summary = render_prompt("white_agent", "summary", summary=summary)
+            self.journal.note("The older turns were summarised.")
+        transcript.squeeze()
+
+    async def _summarise(self, texts: list[str]) -> str:
+        history = shared_out(texts, self._transcript.room * 3 // 4)
+        prompt = render_prompt("white_agent", "summarise", history=history, question=cut(self.question, 1000))
+        try:
+            return (await self.journal.complete("summarise", [_user(prompt)], max_tokens=500)).text
+        except ModelError as error:
+            if error.code != "context_length_exceeded":
+                raise
+            return shared_out(texts, self._transcript.room // 5)
 
 
-def _shortened(observation: Observation) -> Observation:
-    if len(observation.text) <= MAX_RESULT_CHARACTERS:
-        return observation
-    return replace(observation, text=observation.text[:MAX_RESULT_CHARACTERS] + " [cut short]")
+def _user(text: str) -> Message:
+    return {"role": "user", "content": text}

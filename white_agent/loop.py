@@ -2,48 +2,89 @@
 
 import asyncio
 import re
+import time
 
 from agent_kit.figures import unsupported
+from agent_kit.steps import ToolCalled
 from agent_kit.templates import render_prompt
 from white_agent.conversation import Conversation
-from white_agent.dialects import Wanted
+from white_agent.dialects import Action, Wanted
 from white_agent.toolbox import Call, Observation, Toolbox
+from white_agent.transcript import cut
 
-MAX_STEPS = 25
-
-
-async def draft_answer(conversation: Conversation, toolbox: Toolbox, first: Wanted) -> str:
-    """The model's answer, which is also added to the conversation."""
-    answer = await _act(conversation, toolbox, first)
-    if not answer:
-        conversation.tell(render_prompt("white_agent", "conclude", question=conversation.question))
-        answer = (await conversation.next_action("answer")).answer
-    conversation.add_answer(answer)
-    return answer
+_TRIES_OF_A_CALL = 2
+_RETRY_PAUSE = 0.5
+_PARALLEL_CALLS = 16
+_REPORTED_CHARACTERS = 300
 
 
-async def _act(conversation: Conversation, toolbox: Toolbox, first: Wanted) -> str:
-    """Nothing, if the model runs out of steps, goes round in circles or falls silent."""
-    for step in range(MAX_STEPS):
-        action = await conversation.next_action("any" if step else first)
-        if not action.calls:
-            return action.answer
-        made = [observation.call for observation in conversation.observations]
-        if all(made.count(call) > 1 for call in action.calls):
-            break
-        conversation.add_observations(await asyncio.gather(*(_call(c, conversation, toolbox) for c in action.calls)))
-    return ""
+class Loop:
+    """One question's steps. Its drafts share `max_steps`."""
 
+    def __init__(self, conversation: Conversation, toolbox: Toolbox, max_steps: int) -> None:
+        self.steps_left = max_steps
+        self._conversation = conversation
+        self._toolbox = toolbox
 
-async def _call(call: Call, conversation: Conversation, toolbox: Toolbox) -> Observation:
-    """A repeat is refused, and so is a calculation on made-up figures, whose result would pass for a tool's."""
-    if any(each.call == call and not each.failed for each in conversation.observations):
-        return Observation(call, render_prompt("white_agent", "repeated", question=conversation.question), failed=True)
-    if toolbox.kind_of(call.tool) == "calculation":
-        inputs = " ; ".join(map(str, call.arguments.values()))
-        if invented := [f.text for f in unsupported(inputs, conversation.evidence) if not _is_constant(f.text)]:
-            return Observation(call, render_prompt("white_agent", "unsupported", figures=invented[:5]), failed=True)
-    return await toolbox.call(call)
+    async def draft(self, first: Wanted) -> str:
+        """The model's answer, which is also added to the conversation."""
+        conversation = self._conversation
+        answer = await self._act(first)
+        if not answer:
+            conversation.tell(render_prompt("white_agent", "conclude", question=conversation.question))
+            answer = (await conversation.next_action("answer")).answer
+        conversation.add_answer(answer)
+        return answer
+
+    async def _act(self, wanted: Wanted) -> str:
+        """Nothing, if the model runs out of steps, goes round in circles or stays silent."""
+        conversation = self._conversation
+        while self.steps_left:
+            self.steps_left -= 1
+            action = await self._next_action(wanted)
+            if not action.calls:
+                return action.answer
+            if all(len(self._earlier(call)) >= _TRIES_OF_A_CALL for call in action.calls):
+                conversation.journal.note("The model made the same call three times, so it must answer.")
+                return ""
+            conversation.add_observations(await asyncio.gather(*map(self._observe, action.calls[:_PARALLEL_CALLS])))
+            wanted = "any"
+        conversation.journal.note("The steps are used up, so the model must answer.")
+        return ""
+
+    async def _next_action(self, wanted: Wanted) -> Action:
+        action = await self._conversation.next_action(wanted)
+        if action.calls or action.answer:
+            return action
+        self._conversation.journal.note("The reply was empty, so the model is asked again.")
+        return await self._conversation.next_action(wanted, render_prompt("white_agent", "empty"))
+
+    async def _observe(self, call: Call) -> Observation:
+        started = time.monotonic()
+        if refusal := self._refusal(call):
+            seen = Observation(call, refusal, failed=True)
+        else:
+            if self._earlier(call):  # it failed, and its source may need a moment
+                await asyncio.sleep(_RETRY_PAUSE)
+            seen = await self._toolbox.call(call)
+        result, seconds = cut(seen.text, _REPORTED_CHARACTERS), round(time.monotonic() - started, 3)
+        step = ToolCalled(tool=call.tool, arguments=call.arguments, result=result, failed=seen.failed, seconds=seconds)
+        self._conversation.journal.record(step)
+        return seen
+
+    def _refusal(self, call: Call) -> str | None:
+        """A repeat is refused, and so is a calculation on made-up figures, whose result would pass for a tool's."""
+        earlier = self._earlier(call)
+        if len(earlier) >= _TRIES_OF_A_CALL or any(not each.failed for each in earlier):
+            return render_prompt("white_agent", "repeated", question=self._conversation.question)
+        if self._toolbox.kind_of(call.tool) == "calculation":
+            figures = unsupported(" ; ".join(map(str, call.arguments.values())), self._conversation.evidence)
+            if invented := [figure.text for figure in figures if not _is_constant(figure.text)]:
+                return render_prompt("white_agent", "unsupported", figures=invented[:5])
+        return None
+
+    def _earlier(self, call: Call) -> list[Observation]:
+        return [each for each in self._conversation.observations if each.call == call]
 
 
 def _is_constant(number: str) -> bool:

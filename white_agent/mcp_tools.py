@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from mcp import Client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.types import TextContent
+from mcp.types import TextContent, TextResourceContents
 
 from agent_kit.errors import ServiceError, describe
 from agent_kit.http import http_client
@@ -32,7 +32,8 @@ async def open_toolbox(url: str) -> AsyncIterator[Toolbox]:
         async with asyncio.timeout(CONNECT_SECONDS) as deadline, http_client(url, timeout=None) as http:
             over_sse = urlsplit(url).path.rstrip("/").endswith("/sse")
             async with Client(sse_client(url) if over_sse else streamable_http_client(url, http_client=http)) as client:
-                toolbox = Toolbox(await _list(client), client.instructions or "", functools.partial(_call, client))
+                send, read = functools.partial(_call, client), functools.partial(_read, client)
+                toolbox = Toolbox(await _list(client), client.instructions or "", send, read)
                 deadline.reschedule(None)
                 connected = True
                 yield toolbox
@@ -63,4 +64,14 @@ async def _call(client: Client, call: Call) -> Observation:
     except Exception as error:
         return Observation(call, f"The call failed: {describe(error)}", failed=True)
     text = "\n".join(block.text for block in result.content if isinstance(block, TextContent))
-    return Observation(call, text or str(result.structured_content or ""), failed=result.is_error)
+    data = result.structured_content
+    return Observation(call, text or str(data or ""), failed=result.is_error, data=data)
+
+
+async def _read(client: Client, uri: str) -> str:
+    """Nothing if it cannot be read: the tool may be usable without it."""
+    with contextlib.suppress(Exception):
+        async with asyncio.timeout(CONNECT_SECONDS):
+            result = await client.read_resource(uri)
+        return "\n".join(each.text for each in result.contents if isinstance(each, TextResourceContents))
+    return ""

@@ -58,7 +58,7 @@ async def answer(url, tool_url):
     exchange = await ask(url, {"question": "How much rain falls in Bergen?", "mcp_url": tool_url})
     assert exchange.completed, exchange.message_text
     (artifact,) = exchange.artifacts.values()
-    return get_artifact_text(artifact)
+    return get_artifact_text(artifact).removesuffix("\n\nSource: rainfall")
 
 
 async def test_it_discovers_tools_and_calls_them_natively(tool_url):

@@ -7,6 +7,8 @@ from typing import Any, Literal, Protocol
 from agent_kit.model_client import Completion, Message
 from white_agent.toolbox import Call, Observation
 
+SOURCES = "\n\nSource: "
+"""Stands between an answer and the sources that code adds to it."""
 Wanted = Literal["any", "call", "answer"]
 """The kind of action that the loop wants next. A model with native calls is trusted to know when to call."""
 

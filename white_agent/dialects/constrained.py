@@ -6,7 +6,7 @@ from typing import Any
 
 from agent_kit.model_client import Completion, Message
 from agent_kit.templates import render_prompt
-from white_agent.dialects import Action, Wanted
+from white_agent.dialects import SOURCES, Action, Wanted
 from white_agent.schemas import closed_object, nestable
 from white_agent.toolbox import Call, Observation, Toolbox, ToolSpec
 from white_agent.walkthroughs import walkthroughs_for
@@ -19,12 +19,11 @@ class ConstrainedDialect:
         """`questions` are those of the conversation so far, ending with the one to answer."""
         self._toolbox = toolbox
         self._basics, self._guide = walkthroughs_for(questions[-1], toolbox.tools)
-        asked = " ".join(questions).lower()
-        self._calls = {tool.name: _call_schema(tool, asked) for tool in toolbox.tools}
+        self._asked = " ".join(questions).lower()
 
     def opening(self) -> list[Message]:
         """Small models learn more from seeing the tools used than from reading about them."""
-        prompt = render_prompt("white_agent", "system_constrained", toolbox=self._toolbox, signature=_signature)
+        prompt = render_prompt("white_agent", "system_constrained", toolbox=self._toolbox)
         messages = [{"role": "system", "content": prompt}]
         for walkthrough in filter(None, [*self._basics, self._guide]):
             steps = [Observation(Call(s.tool, s.arguments), s.result, s.failed) for s in walkthrough.steps]
@@ -33,7 +32,7 @@ class ConstrainedDialect:
         return messages
 
     def options(self, wanted: Wanted, observations: Sequence[Observation]) -> dict[str, Any]:
-        calls = self._calls
+        calls = {tool.name: _call_schema(tool, self._asked) for tool in self._toolbox.tools}
         if wanted != "answer" and (tool := self._guided_tool(observations)):
             return {"schema": {"anyOf": [calls[tool]]}}
         choices = {"any": [*calls.values(), _ANSWER], "call": [*calls.values()], "answer": [_ANSWER]}
@@ -58,7 +57,8 @@ class ConstrainedDialect:
         return Action()
 
     def answer_message(self, answer: str) -> Message:
-        return _assistant({"answer": answer})
+        """Without the sources that code added, which a small model would go on to make up."""
+        return _assistant({"answer": answer.partition(SOURCES)[0]})
 
     def call_messages(self, observations: list[Observation]) -> list[Message]:
         messages = []
@@ -79,13 +79,3 @@ def _call_schema(tool: ToolSpec, asked: str) -> dict[str, Any]:
 
 def _assistant(reply: dict[str, Any]) -> Message:
     return {"role": "assistant", "content": json.dumps(reply, ensure_ascii=False)}
-
-
-def _signature(tool: ToolSpec) -> str:
-    """`name(a, b: x|y, c?)`, which takes far fewer tokens than the schema."""
-    arguments = []
-    for name, about in tool.schema.get("properties", {}).items():
-        optional = "" if name in tool.schema.get("required", ()) else "?"
-        choices = "|".join(map(str, about.get("enum") or about.get("examples", ()))) if isinstance(about, dict) else ""
-        arguments.append(f"{name}{optional}: {choices}" if choices else f"{name}{optional}")
-    return f"{tool.name}({', '.join(arguments)})"

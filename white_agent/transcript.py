@@ -1,0 +1,93 @@
+"""The messages of a conversation, kept within what the model can read."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from agent_kit.model_client import Message, ModelInfo
+
+MAX_HISTORY_CHARACTERS = 40_000
+MAX_RESULT_CHARACTERS = 16_000
+VERBATIM_TURNS = 6
+_CHARACTERS_A_TOKEN = 2.5
+"""Low, because most tokenizers spend a token on each digit."""
+_LEAST_ROOM = 600
+_LEAST_SHARE = 80
+_CUT = " [cut short]"
+
+
+def room_for_history(info: ModelInfo, fixed: object) -> int:
+    """How many characters of history fit beside the `fixed` start of the prompt and the model's reply."""
+    if not info.context_size:
+        return MAX_HISTORY_CHARACTERS
+    tokens = info.context_size - min(info.max_tokens or 1024, info.context_size // 4) - _size(fixed) / 4
+    return max(_LEAST_ROOM, min(MAX_HISTORY_CHARACTERS, int(tokens * _CHARACTERS_A_TOKEN)))
+
+
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: max(0, limit - len(_CUT))] + _CUT
+
+
+def shared_out(texts: Sequence[str], room: int) -> str:
+    """The texts, a line each, in `room` characters. The longest are cut first, and then the oldest left out."""
+    kept = texts[-max(1, room // _LEAST_SHARE) :]
+    left, limit = room, room
+    for done, size in enumerate(sorted(map(len, kept))):
+        if size > (limit := left // (len(kept) - done)):
+            break
+        left, limit = left - size, room
+    return "\n".join(cut(text, limit) for text in kept)
+
+
+@dataclass
+class Transcript:
+    """A turn is a list of messages that stand or go together, such as some calls and their results."""
+
+    question: str
+    room: int
+    earlier: list[list[Message]]
+    """The turns before the question."""
+    work: list[list[Message]] = field(default_factory=list)
+    summary: str = ""
+
+    @property
+    def messages(self) -> list[Message]:
+        summary = [{"role": "user", "content": self.summary}, {"role": "assistant", "content": "Noted."}]
+        turns = [summary if self.summary else [], *self.earlier, [{"role": "user", "content": self.question}]]
+        return [message for turn in (*turns, *self.work) for message in turn]
+
+    @property
+    def too_long(self) -> bool:
+        return _size(self.messages) > self.room
+
+    @property
+    def result_limit(self) -> int:
+        return min(MAX_RESULT_CHARACTERS, self.room // 3)
+
+    def halve_room(self) -> None:
+        self.room = max(_LEAST_ROOM, min(self.room, _size(self.messages)) // 2)
+
+    def take_old_turns(self) -> list[str]:
+        """Remove all but the last turns, and give their texts, after any summary so far."""
+        old = [*self.earlier, *self.work][:-VERBATIM_TURNS]
+        self.work = self.work[max(0, len(old) - len(self.earlier)) :]
+        self.earlier = self.earlier[len(old) :]
+        texts = [_text(message) for turn in old for message in turn]
+        return [self.summary, *texts] if texts and self.summary else texts
+
+    def squeeze(self) -> None:
+        """Cut the longest messages until the rest fits. The question stays whole."""
+        limit = self.room
+        while self.too_long and limit > _LEAST_SHARE:
+            limit = limit * 3 // 4
+            for turn in (*self.earlier, *self.work):
+                turn[:] = [each | {"content": each["content"] and cut(each["content"], limit)} for each in turn]
+
+
+def _text(message: Message) -> str:
+    calls = [f"{each['function']['name']} {each['function']['arguments']}" for each in message.get("tool_calls", ())]
+    return f"{message['role']}: {message['content'] or '; '.join(calls)}"
+
+
+def _size(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False))
