@@ -4,6 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+METADATA_KEY = "tieout"
+"""In A2A metadata: an answer's or a status update's `steps`, and a request's `live_steps`."""
+MAX_REPORT_BYTES = 65536
+"""Green ignores larger metadata."""
+
 
 class ToolsSelected(BaseModel):
     type: Literal["tools_selected"] = "tools_selected"

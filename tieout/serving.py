@@ -3,6 +3,7 @@
 import contextlib
 import socket
 from collections.abc import Iterator
+from typing import Any
 
 from agent_kit.access import Listing
 from agent_kit.errors import InputError
@@ -34,8 +35,10 @@ def serve_green(host: str | None, port: int | None, card_url: str | None) -> Non
             serve(create_app(settings, listing, judges, tools_listener.getsockname()[1]), listener, tools_listener)
 
 
-def serve_white(host: str | None, port: int | None, card_url: str | None, model: str | None) -> None:
-    settings = load_settings(white_agent_host=host, white_agent_port=port, llm_model=model)
+def serve_white(
+    host: str | None, port: int | None, card_url: str | None, model: str | None, loop: dict[str, Any]
+) -> None:
+    settings = load_settings(white_agent_host=host, white_agent_port=port, llm_model=model, **loop)
     with _listening("white", settings.white_agent_host, settings.white_agent_port) as listener:
         from white_agent.agent import Agent
         from white_agent.server.app import create_app

@@ -72,10 +72,19 @@ async def _finish_attempts(
                 await finish_attempt(attempt, run.tasks[key.task], participants[key.participant], world)
             progress.done += 1
 
-    progress.total, attempts = run.size, run.attempts()
+    progress.total = run.size
     try:
-        async with asyncio.TaskGroup() as workers:
-            for _ in range(min(world.config.concurrency, run.size)):
-                workers.create_task(work(attempts))
+        for attempts in _rounds(run):
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(min(world.config.concurrency, run.size)):
+                    workers.create_task(work(attempts))
     except* TieoutError as errors:
         raise errors.exceptions[0] from None
+
+
+def _rounds(run: RunFolder) -> Iterator[Iterator[Attempt]]:
+    """Local models share one processor, so each after the first waits for a round of its own."""
+    later = [each.name for each in run.manifest.participants if each.model_info and each.model_info.local][1:]
+    yield (attempt for attempt in run.attempts() if attempt.key.participant not in later)
+    for name in later:
+        yield (attempt for attempt in run.attempts() if attempt.key.participant == name)

@@ -1,16 +1,14 @@
 """A participant that speaks A2A."""
 
-import contextlib
 import uuid
 from typing import ClassVar
 
 from a2a.helpers import new_text_message
 from a2a.types import Role, SendMessageConfiguration, SendMessageRequest, TaskState
 from a2a.utils.errors import A2AError
-from google.protobuf.json_format import MessageToDict
 
 from agent_kit.templates import render_prompt
-from green_agent.participants import relaying
+from green_agent.participants import relaying, self_report
 from green_agent.participants.a2a_channel import Channel, denies_route
 from green_agent.participants.a2a_client import Exchange
 from green_agent.participants.answers import answer_in_exchange
@@ -20,7 +18,6 @@ from green_agent.participants.failures import AgentDownError, AgentFailure, diag
 from green_agent.participants.line import Line
 from green_agent.participants.spec import ParticipantSpec
 
-MAX_SELF_REPORT_BYTES = 65536
 MAX_RELAY_LISTINGS = 10
 
 
@@ -110,12 +107,10 @@ class A2AConversation:
 
     def _note_self_report(self, exchange: Exchange) -> None:
         for artifact in exchange.artifacts.values():
-            if "tieout" in artifact.metadata and artifact.metadata.ByteSize() <= MAX_SELF_REPORT_BYTES:
-                with contextlib.suppress(ValueError):  # infinities
-                    if isinstance(report := MessageToDict(artifact.metadata)["tieout"], dict):
-                        self._asking.usage.add(*map(report.get, ("input_tokens", "output_tokens", "cost")))
-                        self._asking.self_reported = report
-                        return
+            if (report := self_report.report_in(artifact.metadata)) is not None:
+                self._asking.usage.add(*map(report.get, ("input_tokens", "output_tokens", "cost")))
+                self._asking.self_reported = self_report.joined(self._asking.self_reported, report)
+                return
 
 
 def _wants_input(exchange: Exchange) -> bool:

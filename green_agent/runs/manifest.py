@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import BaseModel, Field, field_validator, model_validator
 
 from agent_kit import __version__
+from agent_kit.loop_settings import LoopSettings
 from agent_kit.model_client import ModelInfo
 from green_agent.participants.spec import ParticipantSpec
 from green_agent.suites.reading import Reading
@@ -16,7 +17,8 @@ RUN_FORMAT = 1
 
 class ParticipantRecord(ParticipantSpec):
     model_info: ModelInfo | None = None
-    """Known only for our own white agent."""
+    """Known only for our own white agent, as is `loop`."""
+    loop: LoopSettings | None = None
 
     @classmethod
     def of(cls, spec: ParticipantSpec) -> Self:
@@ -24,7 +26,7 @@ class ParticipantRecord(ParticipantSpec):
 
     @property
     def spec(self) -> ParticipantSpec:
-        return ParticipantSpec(**self.model_dump(exclude={"model_info"}))
+        return ParticipantSpec(**self.model_dump(include=set(ParticipantSpec.model_fields)))
 
 
 class SuiteRecord(BaseModel):

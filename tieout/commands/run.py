@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from tieout.flags import NoToolRag, Strategy
+
 
 def run(
     num_tasks: Annotated[int | None, Option(help="Take a sample of this many tasks. Default: all.")] = None,
@@ -15,7 +17,11 @@ def run(
     group_by: Annotated[list[str] | None, Option(metavar="HEADER", help="Also report by this column.")] = None,
     white: Annotated[list[str] | None, Option(metavar="URL", help="Assess this agent, start none. Repeatable.")] = None,
     scenario: Annotated[Path | None, Option(metavar="FILE", help="Agents and options, in a scenario.toml.")] = None,
-    model: Annotated[str | None, Option(help="White's model: a hosted one, a GGUF file or a hub repository.")] = None,
+    model: Annotated[
+        list[str] | None, Option(help="White's model: a hosted one, a GGUF file or a hub repository. Repeatable.")
+    ] = None,
+    strategy: Strategy = None,
+    no_tool_rag: NoToolRag = False,
     judge: Annotated[str | None, Option(metavar="MODEL|offline", help="What grades answers given in words.")] = None,
     seed: Annotated[int | None, Option(help="Chooses the sample. Default: 0.")] = None,
     epochs: Annotated[int | None, Option(help="Attempts at each task. Default: 1.")] = None,

@@ -6,6 +6,7 @@ import typer
 from typer import Option
 
 from tieout.commands import serve_tools
+from tieout.flags import NoToolRag, Strategy, loop_flags
 
 app = typer.Typer(no_args_is_help=True, help="Run one service in the foreground.")
 app.command()(serve_tools.tools)
@@ -32,11 +33,18 @@ def green(host: Host = None, port: Port = None, card_url: CardUrl = None) -> Non
 
 
 @app.command()
-def white(host: Host = None, port: Port = None, card_url: CardUrl = None, model: Model = None) -> None:
+def white(
+    host: Host = None,
+    port: Port = None,
+    card_url: CardUrl = None,
+    model: Model = None,
+    strategy: Strategy = None,
+    no_tool_rag: NoToolRag = False,
+) -> None:
     """The agent that answers questions (port 8000). It starts its own router and model unless ROUTER_URL is set."""
     from tieout.serving import serve_white
 
-    serve_white(host, port, card_url, model)
+    serve_white(host, port, card_url, model, loop_flags(strategy, no_tool_rag))
 
 
 @app.command()

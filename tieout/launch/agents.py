@@ -1,25 +1,21 @@
 """Finding or starting the agents and models that a run needs."""
 
 import contextlib
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from agent_kit import __version__
-from agent_kit.errors import InputError
-from agent_kit.model_client import ModelInfo, Role
-from agent_kit.serving import http_url
-from agent_kit.settings import DEFAULT_PORTS, Settings
+from agent_kit.model_client import ModelInfo
+from agent_kit.settings import Settings
 from green_agent.judge import open_judge
 from green_agent.participants import check_route, connect
 from green_agent.participants.policy import UrlPolicy
 from green_agent.participants.spec import ParticipantSpec
 from green_agent.runs.manifest import ParticipantRecord
 from green_agent.server.tickets import tool_settings
-from model_router.choice import choose
 from tieout.background import run_blocking
+from tieout.launch.white import running_white, start_whites
 from tieout.processes.child import Child
-from tieout.processes.health import Health, probe
+from tieout.processes.health import find_shared
 from tieout.processes.supervisor import Supervisor
 from tieout.services import start_router
 
@@ -33,20 +29,22 @@ class Agents:
 
 
 def gather_agents(
-    supervisor: Supervisor, settings: Settings, white: list[ParticipantSpec], note: Callable[[str], None]
+    supervisor: Supervisor,
+    settings: Settings,
+    white: list[ParticipantSpec],
+    models: list[str],
+    note: Callable[[str], None],
 ) -> Agents:
     """Everything that can fail quickly is checked before a model is fetched."""
-    participants = run_blocking(_outside_agents, white) if white else _running_white(settings, note)
+    participants = run_blocking(_outside_agents, white) if white else []
+    if not white and len(models) < 2 and (running := running_white(settings, note)):
+        participants = [running]
     green_url, green = _green(supervisor, settings, white, note)
-    host = settings.white_agent_host
-    white_port = None if participants else supervisor.reserve("white", host, settings.white_agent_port)
-
-    roles: list[Role] = ["white", "judge"] if white_port else ["judge"]
-    router = start_router(supervisor, settings, roles)
-    if white_port and router:
-        child = supervisor.start("white", settings.model_copy(update={"router_url": router.url}), host, white_port)
-        supervisor.wait_for(child)
-        participants = [_our_white(child.url, router.models["white"], settings, supervised=True)]
+    if participants:
+        router = start_router(supervisor, settings, ["judge"])
+    else:
+        participants, router = start_whites(supervisor, settings, models, ["white", "judge"])
+    _number_namesakes(participants)
     if router and router.judges:
         run_blocking(_qualify, router.url)
     if green:
@@ -64,11 +62,14 @@ async def _outside_agents(specs: list[ParticipantSpec]) -> list[ParticipantRecor
     for spec in specs:
         async with contextlib.aclosing(await connect(spec, UrlPolicy())) as participant:
             found.append(ParticipantRecord.of(participant.spec))
+    return found
+
+
+def _number_namesakes(found: list[ParticipantRecord]) -> None:
     names = [record.name for record in found]
     for number, record in enumerate(found, start=1):
         if names.count(record.name) > 1:
             record.name = f"{record.name[:190]} ({number})"
-    return found
 
 
 async def _qualify(router_url: str) -> None:
@@ -83,7 +84,7 @@ def _green(
     host = settings.green_agent_host
     # Participants' keys reach green through its environment, so one that is merely found may not have them.
     needs_keys = any(spec.api_key_env or spec.headers for spec in white) if white else settings.white_agent_token
-    if running := _running("green", host, settings.green_agent_port):
+    if running := find_shared("green", host, settings.green_agent_port):
         url, theirs = running[0], running[1].tool_settings
         differing = [name for name, value in tool_settings(settings).items() if theirs.get(name) != value]
         if settings.green_agent_port or not (needs_keys or differing):
@@ -97,34 +98,3 @@ def _green(
     own = settings.model_copy(update={"mcp_port": tools_port, "judge_model": "offline", "tickets_only": True})
     child = supervisor.start("green", own, host, port)
     return child.url, child
-
-
-def _running_white(settings: Settings, note: Callable[[str], None]) -> list[ParticipantRecord]:
-    while running := _running("white", settings.white_agent_host, settings.white_agent_port):
-        url, model = running[0], running[1].model
-        if model is None:
-            time.sleep(0.2)  # it is starting its model, and exits if that fails
-            continue
-        wanted = choose(settings, "white") if settings.llm_model or settings.local_llm_model_path else None
-        if wanted is None or wanted.name == model.name:
-            note(f"Using the white agent that is already at {url}.")
-            return [_our_white(url, model, settings, supervised=False)]
-        if settings.white_agent_port:
-            raise InputError(f"The white agent at {url} runs {model.name}, not {wanted.name}. Choose another port.")
-        break
-    return []
-
-
-def _our_white(url: str, model: ModelInfo, settings: Settings, *, supervised: bool) -> ParticipantRecord:
-    key = "WHITE_AGENT_TOKEN" if settings.white_agent_token else None
-    return ParticipantRecord(
-        name="white", url=url, protocol="a2a", api_key_env=key, supervised=supervised, model_info=model
-    )
-
-
-def _running(service: str, host: str, port: int | None) -> tuple[str, Health] | None:
-    url = http_url(host, port or DEFAULT_PORTS[service])
-    health = probe(url)
-    if health and health.service == f"tieout-{service}" and health.version == __version__ and health.shared:
-        return url, health
-    return None

@@ -32,7 +32,7 @@ def launch(options: RunOptions, terminal: Terminal) -> tuple[Summary, RunFolder]
         settings = plan.with_its_models(settings)
     sources = _describe_sources(settings, plan.snapshot, plan.config)
     with Supervisor(terminal.note) as supervisor:
-        agents = gather_agents(supervisor, settings, plan.white, terminal.note)
+        agents = gather_agents(supervisor, settings, plan.white, plan.models, terminal.note)
         if plan.config.tool_profile != "none":
             check_routes(agents, settings)
         run = plan.open(agents.participants, agents.judges)

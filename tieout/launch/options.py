@@ -10,6 +10,7 @@ from agent_kit.settings import Settings, load_settings
 from green_agent.participants.spec import ParticipantSpec
 from green_agent.runs.manifest import RunConfig
 from green_agent.suites.reading import Reading
+from tieout.flags import loop_flags, refuse_beside_white
 from tieout.launch.scenario import load_scenario
 
 _FROM_SCENARIO = {"dataset", *RunConfig.model_fields} - {"shard_index", "num_shards"}
@@ -27,7 +28,9 @@ class RunOptions(BaseModel):
     group_by: list[str] = []
     white: list[str] = []
     scenario: Path | None = None
-    model: str | None = None
+    model: list[str] = []
+    strategy: str | None = None
+    no_tool_rag: bool | None = None
     judge: str | None = None
     seed: int | None = None
     epochs: int | None = None
@@ -52,7 +55,7 @@ class RunOptions(BaseModel):
         except ValidationError as error:
             raise flag_error(error) from None
 
-    @field_validator("dataset", "model", "judge", "snapshot", mode="before")
+    @field_validator("dataset", "judge", "snapshot", mode="before")
     @classmethod
     def _path_as_text(cls, value: object) -> object:
         return str(value) if isinstance(value, Path) else value
@@ -61,6 +64,12 @@ class RunOptions(BaseModel):
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _models(cls, value: object) -> object:
+        many = value if isinstance(value, list | tuple) else [value]
+        return [str(each) if isinstance(each, Path) else each for each in many if each != ""]
 
     def with_scenario(self) -> Self:
         """These options, with the scenario's `[config]` for those that were not given."""
@@ -72,6 +81,12 @@ class RunOptions(BaseModel):
     def participants(self) -> list[ParticipantSpec]:
         listed = load_scenario(self.scenario).specs() if self.scenario else []
         return [*listed, *map(ParticipantSpec.from_flag, self.white)]
+
+    def check_agents(self, white: list[ParticipantSpec]) -> None:
+        if white:
+            refuse_beside_white(model=self.model, strategy=self.strategy, no_tool_rag=self.no_tool_rag)
+        if len(set(self.model)) < len(self.model):
+            raise InputError("--model names the same model twice. Use --epochs to repeat its attempts.")
 
     def reading(self) -> Reading:
         return Reading.from_flags(self.column, self.sheet, self.group_by)
@@ -85,12 +100,13 @@ class RunOptions(BaseModel):
             dataset=self.dataset,
             snapshot=self.snapshot,
             tool_base_url=self.tool_base_url,
-            llm_model=self.model,
+            llm_model=self.model[0] if self.model else None,
             judge_model=self.judge,
             green_agent_host=self.green_host,
             green_agent_port=self.green_port,
             white_agent_host=self.white_host,
             white_agent_port=self.white_port,
+            **loop_flags(self.strategy, self.no_tool_rag),
         )
 
 

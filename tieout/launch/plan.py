@@ -26,11 +26,12 @@ class NewRun:
     config: RunConfig
     snapshot: str | None
     white: list[ParticipantSpec]
+    models: list[str]
 
     def open(self, participants: list[ParticipantRecord], judges: list[ModelInfo]) -> RunFolder:
-        config, model = self.config, participants[0].model_info
-        if model and "concurrency" not in config.model_fields_set:
-            config = config.model_copy(update={"concurrency": model.slots})  # more would only queue, and time out
+        config, slots = self.config, [each.model_info.slots for each in participants if each.model_info]
+        if slots and "concurrency" not in config.model_fields_set:
+            config = config.model_copy(update={"concurrency": min(slots)})  # more would only queue, and time out
         manifest = Manifest(
             suite=self.suite, config=config, snapshot=self.snapshot, participants=participants, judges=judges
         )
@@ -39,8 +40,7 @@ class NewRun:
 
 def plan_run(options: RunOptions, settings: Settings) -> NewRun:
     white = options.participants()
-    if white and options.model:
-        raise InputError("--model chooses the model of Tieout's own white agent, and --white starts none. Give one.")
+    options.check_agents(white)
     if any(spec in white[:number] for number, spec in enumerate(white)):
         raise InputError("--white names the same agent twice. Use --epochs to repeat its attempts.")
     config = run_config(options.model_dump(exclude_none=True) | {"num_tasks": settings.num_tasks})
@@ -55,6 +55,7 @@ def plan_run(options: RunOptions, settings: Settings) -> NewRun:
         config=config,
         snapshot=snapshot_name(settings.snapshot) or default_snapshot(settings.dataset),
         white=white,
+        models=options.model,
     )
 
 

@@ -1,7 +1,7 @@
 """Taking up an unfinished run, provided that nothing that affects its score has changed."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agent_kit.errors import InputError
 from agent_kit.model_client import ModelInfo
@@ -22,6 +22,7 @@ _NAMING_WHITES_MODEL = {"llm_model", "llama_cpp_base_url", "local_llm_model_path
 class ResumedRun:
     run: RunFolder
     white: list[ParticipantSpec]
+    models: list[str] = field(default_factory=list)
 
     @property
     def config(self) -> RunConfig:
@@ -32,10 +33,15 @@ class ResumedRun:
         return self.run.manifest.snapshot
 
     def with_its_models(self, settings: Settings) -> Settings:
-        """`settings`, with the run's own models where they name none, so that `--resume` needs no other flag."""
+        """`settings`, with the run's models and loop where they name none, so that `--resume` needs no other flag."""
         manifest = self.run.manifest
         white = manifest.participants[0]
-        if white.supervised and white.model_info and not settings.model_fields_set & _NAMING_WHITES_MODEL:
+        if white.loop:
+            kept = white.loop.model_dump(exclude=settings.model_fields_set)
+            settings = settings.model_copy(update=kept)
+        if self.models:
+            settings = settings.model_copy(update={"llm_model": self.models[0]})
+        elif white.supervised and white.model_info and not settings.model_fields_set & _NAMING_WHITES_MODEL:
             settings = settings.model_copy(update={"llm_model": _flag_for(white.model_info, "--model")})
         if settings.judge_model or [_default_judge(settings)] == [judge.name for judge in manifest.judges]:
             return settings
@@ -48,6 +54,9 @@ class ResumedRun:
         for before, now in zip(manifest.participants, participants, strict=True):
             if before.model_info and now.model_info:
                 _require_same("agent's model", _identity(before.model_info), _identity(now.model_info))
+            if before.loop:
+                _require_same("loop for white", before.loop, now.loop)
+            now.name, now.loop = before.name, before.loop
         manifest.participants = participants  # our own white may be on another port this time
         self.run.save_manifest()
         return self.run
@@ -75,7 +84,18 @@ def plan_resume(options: RunOptions) -> ResumedRun:
     if again := options.participants():  # naming them again supplies headers that were given literally
         _require_same("agent", [(spec.url, spec.model) for spec in white], [(spec.url, spec.model) for spec in again])
         white = [old.model_copy(update={"headers": new.headers}) for old, new in zip(white, again, strict=True)]
-    return ResumedRun(run, white)
+    options.check_agents(white)
+    return ResumedRun(run, white, _models(options, manifest.participants))
+
+
+def _models(options: RunOptions, participants: list[ParticipantRecord]) -> list[str]:
+    """The flags for the models of a run that compares several."""
+    models = [each.model_info for each in participants if each.model_info]
+    if options.model:
+        _require_same("number of models", len(models), len(options.model))
+    elif len(models) > 1:
+        return [_flag_for(model, "--model") for model in models]
+    return options.model
 
 
 def _default_judge(settings: Settings) -> str | None:

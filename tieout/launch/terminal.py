@@ -48,6 +48,8 @@ class Terminal:
         for participant in manifest.participants:
             model = f", on {name}" if (name := _model_name(participant)) else ""
             self.note(f"Agent:   {participant.name} at {participant.url}{model}")
+        if loop := manifest.participants[0].loop:
+            self.note(f"Loop:    {loop}")
         self.note(f"Judge:   {', '.join(judge.name for judge in manifest.judges) or 'offline'}")
         self.note(f"Suite:   {manifest.suite.name}, {len(run.tasks)} of {manifest.suite.size} tasks")
         self.note(f"Sources: {sources}")

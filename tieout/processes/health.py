@@ -3,8 +3,12 @@
 import httpx2
 from pydantic import BaseModel
 
+from agent_kit import __version__
 from agent_kit.http import CARD_PATHS, is_loopback, ssl_context
+from agent_kit.loop_settings import LoopSettings
 from agent_kit.model_client import ModelInfo
+from agent_kit.serving import http_url
+from agent_kit.settings import DEFAULT_PORTS
 
 
 class Health(BaseModel):
@@ -13,6 +17,7 @@ class Health(BaseModel):
     shared: bool = False
     """Started by hand. A launcher's own child is not shared, since it stops when that launcher does."""
     model: ModelInfo | None = None
+    loop: LoopSettings | None = None
     tool_settings: dict[str, str] = {}
 
     @property
@@ -27,6 +32,15 @@ def probe(url: str) -> Health | None:
         return Health.model_validate_json(_get(url, "/health"))
     except ValueError:
         return None
+
+
+def find_shared(service: str, host: str, port: int | None) -> tuple[str, Health] | None:
+    """The address and health of a service of this version that was started by hand."""
+    url = http_url(host, port or DEFAULT_PORTS[service])
+    health = probe(url)
+    if health and health.service == f"tieout-{service}" and health.version == __version__ and health.shared:
+        return url, health
+    return None
 
 
 def has_card(url: str) -> bool:

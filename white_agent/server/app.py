@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 from agent_kit.a2a_server import MAX_REQUEST_BYTES, A2AServer
 from agent_kit.access import Listing, guarded
 from agent_kit.cards import load_card
+from agent_kit.loop_settings import LoopSettings
 from agent_kit.serving import health_route
 from agent_kit.settings import Settings
 from white_agent.agent import Agent
@@ -23,7 +24,8 @@ def create_app(settings: Settings, listing: Listing, agent: Future[Agent]) -> AS
     server = A2AServer(card, QuestionExecutor(agent, settings.mcp_url), follow_host=listing.follow_host)
 
     def health() -> dict[str, Any]:
-        return {"shared": listing.shared, "model": agent.result().info.model_dump() if agent.done() else None}
+        model = agent.result().info.model_dump() if agent.done() else None
+        return {"shared": listing.shared, "model": model, "loop": LoopSettings.of(settings).model_dump()}
 
     @contextlib.asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:

@@ -1,0 +1,34 @@
+"""The flags that shape our white agent, and those that say how much is printed."""
+
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from agent_kit.errors import InputError
+
+Verbosity = Literal["silent", "quiet", "normal", "verbose"]
+
+Strategy = Annotated[
+    str | None, Option(metavar="single|reflexive", help="Whether white reviews and revises. Default: reflexive.")
+]
+NoToolRag = Annotated[bool, Option("--no-tool-rag", help="Show white's model every tool, not only the relevant ones.")]
+
+
+def loop_flags(strategy: str | None, no_tool_rag: bool | None) -> dict[str, Any]:
+    """As arguments of `load_settings`."""
+    if strategy not in (None, "single", "reflexive"):
+        raise InputError(f"--strategy is single or reflexive, not {strategy!r}.")
+    return {"white_strategy": strategy, "tool_rag": False if no_tool_rag else None}
+
+
+def refuse_beside_white(**flags: object) -> None:
+    for name, value in flags.items():
+        if value:
+            flag = name.replace("_", "-")
+            raise InputError(f"--{flag} is for Tieout's own white agent, and --white starts none. Give one.")
+
+
+def verbosity_of(quiet: bool, verbose: bool) -> Verbosity:
+    if quiet and verbose:
+        raise InputError("Give --quiet or --verbose, not both.")
+    return "quiet" if quiet else "verbose" if verbose else "normal"
