@@ -10,7 +10,6 @@ from a2a.types import TaskState
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
-from agent_kit.model_client import ModelInfo
 from agent_kit.serving import listen, url_of
 from tests.support.agents import ask, tool_call, white_agent
 from tests.support.models import scripted_model
@@ -47,9 +46,8 @@ def tool_url():
 def white(*replies, native_tools=True):
     """White's URL, and the requests that its model got. The model must use up its script."""
     script = list(replies)
-    model = scripted_model(lambda _: script.pop(0))
-    info = ModelInfo(name="scripted", host="127.0.0.1", native_tools=native_tools)
-    with running(model) as router, white_agent(router, info) as url:
+    model = scripted_model(lambda _: script.pop(0), native_tools=native_tools)
+    with running(model) as router, white_agent(router) as url:
         yield url, model.state.requests
     assert not script
 
@@ -133,7 +131,7 @@ async def test_unreachable_tools_fail_the_task_with_the_cause():
 async def test_a_calculation_on_a_made_up_figure_is_refused(tool_url):
     calls = [{"tool_calls": [tool_call("monthly", {"yearly": yearly})]} for yearly in (1800, 2495)]
     with white(RAINFALL, *calls, "About 208 mm a month.", PASS) as (url, requests):
-        assert await answer(url, tool_url) == "About 208 mm a month."
+        assert await answer(url, tool_url) == "About 208 mm a month.\n\nSource: monthly"
 
     assert "No tool result gives 1800" in requests[2]["messages"][-1]["content"]
 
