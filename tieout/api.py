@@ -49,9 +49,11 @@ class Run:
         return pandas.DataFrame(records(self._folder, read_rows(self._folder)))
 
 
-def run_assessment(*, quiet: bool = True, **options: Any) -> Run:
+def run_assessment(*, quiet: bool = True, verbose: bool = False, **options: Any) -> Run:
     """Do what `tieout run` does. Each option is one of its flags, such as `num_tasks=5` or `white="http://..."`."""
-    _, folder = launch(RunOptions.of(options), Terminal(quiet=quiet))
+    _, folder = launch(
+        RunOptions.of(options), Terminal(verbosity="verbose" if verbose else "silent" if quiet else "normal")
+    )
     return Run(folder)
 
 

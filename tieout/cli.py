@@ -8,7 +8,21 @@ import typer
 
 from agent_kit import __version__
 from agent_kit.errors import TieoutError
-from tieout.commands import audit, compare, data, doctor, generate, grade, regrade, rehearse, report, run, serve, tool
+from tieout.commands import (
+    ask,
+    audit,
+    compare,
+    data,
+    doctor,
+    generate,
+    grade,
+    regrade,
+    rehearse,
+    report,
+    run,
+    serve,
+    tool,
+)
 
 app = typer.Typer(
     name="tieout",
@@ -23,6 +37,7 @@ app = typer.Typer(
     },
 )
 app.command()(run.run)
+app.command()(ask.ask)
 app.command()(compare.compare)
 app.command()(regrade.regrade)
 app.command()(report.report)

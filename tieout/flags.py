@@ -12,6 +12,7 @@ Strategy = Annotated[
     str | None, Option(metavar="single|reflexive", help="Whether white reviews and revises. Default: reflexive.")
 ]
 NoToolRag = Annotated[bool, Option("--no-tool-rag", help="Show white's model every tool, not only the relevant ones.")]
+Verbose = Annotated[bool, Option("--verbose", help="Also print each call, its route and any fallback.")]
 
 
 def loop_flags(strategy: str | None, no_tool_rag: bool | None) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def serve_white(
         def start_agent(supervisor: Supervisor) -> Agent:
             router = start_router(supervisor, settings, ["white"])
             assert router
-            return Agent(ModelClient(router.url, "white"), router.models["white"])
+            return Agent(ModelClient(router.url, "white"), router.models["white"], settings)
 
         listing = _listing(settings.white_agent_host, listener, card_url)
         with sidecars(start_agent) as agent:

@@ -3,10 +3,12 @@
 import contextlib
 import json
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
+from agent_kit.steps import Step
 from green_agent.judge import Judge
 from green_agent.participants import Participant
 from green_agent.participants.asking import Asking
@@ -39,6 +41,8 @@ class World:
     sources: Sources
     judge: Judge
     emit: Callable[[Event], None]
+    on_step: Callable[[Step], None] | None = None
+    """For showing an agent's steps as they happen."""
 
 
 async def finish_attempt(attempt: Attempt, task: Task, participant: Participant, world: World) -> None:
@@ -49,13 +53,17 @@ async def finish_attempt(attempt: Attempt, task: Task, participant: Participant,
 
 
 async def _ask(attempt: Attempt, task: Task, participant: Participant, world: World) -> None:
-    asking = Asking(task.turns, Clock(world.config.timeout))
+    def on_call(call: ToolCall) -> None:
+        _record(attempt, world, ToolCalled, **dict(call))
+
+    asking = Asking(task.turns, Clock(world.config.timeout), on_step=world.on_step)
     mode = "none" if world.config.tool_profile == "none" else participant.spec.tool_mode
-    async with _tools_granted(asking, mode, attempt, task, participant.spec, world):
+    async with tools_granted(asking, mode, participant.spec, world, task.as_of, on_call):
         attempt.try_ += 1
         _record(attempt, world, Started)
         try:
-            outcome = {"answer": _storable(participant.hide_secrets(await _answer(participant, asking)))}
+            answer = await checked_answer(participant.ask(asking), asking)
+            outcome = {"answer": _storable(participant.hide_secrets(answer))}
         except AgentFailure as failure:
             detail = participant.hide_secrets(str(failure))[:MAX_DETAIL_CHARACTERS]
             outcome = {"failure": failure.cause, "detail": _storable(detail)}
@@ -75,13 +83,15 @@ async def _ask(attempt: Attempt, task: Task, participant: Participant, world: Wo
 
 
 @contextlib.asynccontextmanager
-async def _tools_granted(
-    asking: Asking, mode: ToolMode, attempt: Attempt, task: Task, spec: ParticipantSpec, world: World
+async def tools_granted(
+    asking: Asking,
+    mode: ToolMode,
+    spec: ParticipantSpec,
+    world: World,
+    as_of: date | None,
+    on_call: Callable[[ToolCall], None],
 ) -> AsyncIterator[None]:
     """Waits for the attempt's turn, which is not yet on its clock, and puts the tools into `asking`."""
-
-    def on_call(call: ToolCall) -> None:
-        _record(attempt, world, ToolCalled, **dict(call))
 
     def on_flood() -> None:
         detail = f"The agent kept calling tools long after its budget of {world.config.max_tool_calls} was spent."
@@ -92,7 +102,7 @@ async def _tools_granted(
 
     grant = Grant(
         sources=world.sources,
-        as_of=task.as_of,
+        as_of=as_of,
         max_calls=world.config.max_tool_calls,
         on_call=on_call,
         profile=world.config.tool_profile,
@@ -109,10 +119,10 @@ async def _tools_granted(
             yield
 
 
-async def _answer(participant: Participant, asking: Asking) -> str:
+async def checked_answer(reply: Awaitable[str], asking: Asking) -> str:
     """An answer that was submitted stands, whatever the agent then says or fails to say."""
     try:
-        answer = await participant.ask(asking)
+        answer = await reply
     except AgentFailure as failure:
         if asking.submitted is None or failure.cause == "tool_flood":
             raise

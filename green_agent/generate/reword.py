@@ -2,9 +2,11 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 
-from agent_kit.model_client import ModelClient, ModelInfo
+from agent_kit.model_client import GENERATE, ModelClient, ModelInfo
+from agent_kit.steps import ModelCalled
 from agent_kit.templates import render_prompt
 from green_agent.generate.wording import WORDING
 from green_agent.suites.task import Task
@@ -24,7 +26,13 @@ _TERM = re.compile(
 _ANCHOR = re.compile("|".join(map(re.escape, WORDING.names.values())) + r"|\d+|(?<=\()[A-Z-]+(?=\))")
 
 
-async def reword(tasks: Sequence[Task], router_url: str, info: ModelInfo, seed: int) -> list[Task]:
+async def reword(
+    tasks: Sequence[Task],
+    router_url: str,
+    info: ModelInfo,
+    seed: int,
+    on_call: Callable[[ModelCalled], None] | None = None,
+) -> list[Task]:
     """Conversations and tasks to be declined keep their words, which are the point of them."""
     model, slots = ModelClient(router_url, "white"), asyncio.Semaphore(info.slots)
 
@@ -34,11 +42,15 @@ async def reword(tasks: Sequence[Task], router_url: str, info: ModelInfo, seed: 
         terms = list(dict.fromkeys(_TERM.findall(task.question)))
         prompt = render_prompt(__package__, "reword", question=task.question, terms=terms)
         async with slots:
-            reply = await model.complete([{"role": "user", "content": prompt}], seed=seed)
+            began = time.monotonic()
+            reply = await model.complete([{"role": "user", "content": prompt}], route_by=GENERATE, seed=seed)
+        if on_call:
+            facts = reply.model_dump(include=set(ModelCalled.model_fields))
+            on_call(ModelCalled(purpose="reword", seconds=time.monotonic() - began, **facts))
         question = reply.text.strip('"')
         if reply.finish_reason == "length" or not _asks_the_same(question, task.question):
             return task
-        return task.model_copy(update={"question": question, "worded_by": info.name})
+        return task.model_copy(update={"question": question, "worded_by": reply.model})
 
     jobs = [asyncio.create_task(one(task)) for task in tasks]
     try:

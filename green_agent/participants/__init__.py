@@ -1,5 +1,6 @@
 """The agents under assessment, as green calls them. The protocol libraries are slow, so they load on first use."""
 
+from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Protocol
 
 from green_agent.participants.policy import UrlPolicy
@@ -7,7 +8,7 @@ from green_agent.participants.route import check_route
 from green_agent.participants.spec import ParticipantSpec
 
 if TYPE_CHECKING:
-    from green_agent.participants.asking import Asking
+    from green_agent.participants.asking import Asking, Conversation
 
 __all__ = ["Participant", "check_route", "connect"]
 
@@ -18,6 +19,9 @@ class Participant(Protocol):
 
     async def ask(self, asking: "Asking") -> str:
         """The answer to the last turn. Raises `AgentFailure`, or `AgentDownError` if the run cannot go on."""
+
+    def conversation(self, asking: "Asking") -> AbstractAsyncContextManager["Conversation"]:
+        """For questions that come one by one. Each is sent once, on `asking`'s clock and tools as they are then."""
 
     def hide_secrets(self, text: str) -> str: ...
 

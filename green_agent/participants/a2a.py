@@ -1,12 +1,15 @@
 """A participant that speaks A2A."""
 
 import uuid
+from collections.abc import Callable
 from typing import ClassVar
 
 from a2a.helpers import new_text_message
 from a2a.types import Role, SendMessageConfiguration, SendMessageRequest, TaskState
 from a2a.utils.errors import A2AError
+from google.protobuf.struct_pb2 import Struct
 
+from agent_kit.steps import METADATA_KEY
 from agent_kit.templates import render_prompt
 from green_agent.participants import relaying, self_report
 from green_agent.participants.a2a_channel import Channel, denies_route
@@ -40,11 +43,11 @@ class A2ADialect:
             if diagnose(error).cause == "crashed":
                 await line.get(self._card_url)  # one that drops every call but serves its card is broken, not absent
 
-    async def send(self, line: Line, request: SendMessageRequest) -> Exchange:
+    async def send(self, line: Line, request: SendMessageRequest, on_update: Callable[[Struct], None]) -> Exchange:
         """Until one route has worked, each that the agent denies is followed by the next."""
         denials = []
         for route in self._routes:
-            exchange = Exchange()
+            exchange = Exchange(on_update=on_update)
             try:
                 await Channel(line, route).send(request, exchange)
             except (A2AError, AgentFailure) as error:
@@ -63,7 +66,7 @@ class A2AConversation:
         self._spec = dialect.spec
         self._line = line
         self._asking = asking
-        self._context_id = uuid.uuid4().hex if len(asking.turns) > 1 else ""  # a bare message may not name one
+        self._context_id = uuid.uuid4().hex if len(asking.turns) != 1 else ""  # a bare message may not name one
 
     async def say(self, question: str) -> str:
         bare = self._spec.question_format == "bare"
@@ -99,11 +102,17 @@ class A2AConversation:
         if replying_to:
             message.task_id = replying_to.task_id
             configuration.history_length = 1  # or every reply would repeat every tool result
-        exchange = await self._dialect.send(
-            self._line, SendMessageRequest(message=message, configuration=configuration)
-        )
+        request = SendMessageRequest(message=message, configuration=configuration)
+        if self._asking.on_step:
+            request.metadata.update({METADATA_KEY: {"live_steps": True}})
+        exchange = await self._dialect.send(self._line, request, self._pass_on_steps)
         self._context_id = exchange.context_id or self._context_id
         return exchange
+
+    def _pass_on_steps(self, metadata: Struct) -> None:
+        if on_step := self._asking.on_step:
+            for step in self_report.steps_in(self_report.report_in(metadata) or {}):
+                on_step(step)
 
     def _note_self_report(self, exchange: Exchange) -> None:
         for artifact in exchange.artifacts.values():

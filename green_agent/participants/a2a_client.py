@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import httpx2
@@ -22,6 +23,7 @@ from a2a.types import (
     TaskStatus,
 )
 from google.protobuf.json_format import MessageToDict
+from google.protobuf.struct_pb2 import Struct
 
 from agent_kit.errors import InputError, describe
 from agent_kit.http import http_client
@@ -45,6 +47,8 @@ class Exchange:
     last_said: Message = field(default_factory=Message)
     """The agent's last message before that: in an earlier status, or at the end of the task's history."""
     artifacts: dict[str, Artifact] = field(default_factory=dict)
+    on_update: Callable[[Struct], None] | None = None
+    """Is given the metadata of each status update."""
 
     @property
     def completed(self) -> bool:
@@ -73,6 +77,8 @@ class Exchange:
             case "status_update":
                 update = event.status_update
                 self._set_status(update.task_id, update.context_id, update.status)
+                if self.on_update:
+                    self.on_update(update.metadata)
             case "artifact_update":
                 artifact = event.artifact_update.artifact
                 self.task_id = self.task_id or event.artifact_update.task_id

@@ -1,8 +1,10 @@
 """What a participant is given in one attempt, and what is learnt on the way to its answer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
+from agent_kit.steps import Step
 from green_agent.participants.clock import Clock
 from green_agent.participants.line import Line
 from tools.grant import OpenGrant
@@ -29,10 +31,15 @@ class Usage:
 @dataclass(slots=True)
 class Asking:
     turns: list[str]
+    """Empty for a conversation whose questions are not known beforehand."""
     clock: Clock
     tools: OpenGrant | None = None
     tool_base: str | None = None
     """The URL under which `/mcp` and `/sse` serve `tools`, if the agent is to be told."""
+    mcp_url: str | None = None
+    """Another MCP server, of which the agent is told in place of `tools`."""
+    on_step: Callable[[Step], None] | None = None
+    """If given, the agent is asked to report each step as it happens."""
     submitted: str | None = None
     """What the agent last gave to `submit_answer` in reply to the last turn."""
     usage: Usage = field(default_factory=Usage)

@@ -32,15 +32,17 @@ class PlainConversation:
     def __init__(self, url: str, line: Line, asking: Asking) -> None:
         self._url = url
         self._line = line
-        self._tool_base = asking.tool_base
+        self._asking = asking
         self._earlier: list[tuple[str, str]] = []
 
     async def say(self, question: str) -> str:
         request = {"question": question}
         if self._earlier:
             request["question"] = render_prompt(__package__, "transcript", earlier=self._earlier, question=question)
-        if self._tool_base:
-            request["mcp_url"] = f"{self._tool_base}/sse"  # they speak only SSE, and drop any other path
+        if self._asking.mcp_url:
+            request["mcp_url"] = self._asking.mcp_url
+        elif base := self._asking.tool_base:
+            request["mcp_url"] = f"{base}/sse"  # they speak only SSE, and drop any other path
         reply = (await self._line.post(self._url, json=request)).json()
         if not isinstance(reply, dict):
             raise AgentFailure("protocol_error", "The agent's reply is not a JSON object.")

@@ -15,6 +15,8 @@ from tools.grant import OpenGrant
 
 
 def pose(question: str, asking: Asking, mode: ToolMode) -> relay.Question:
+    if asking.mcp_url:
+        return relay.Question(question=question, mcp_url=asking.mcp_url)
     if asking.tools and mode == "relay":
         listing = _listing(asking.tools)
         return relay.Question(question=question, relay=True, tools=listing.tools, instructions=listing.instructions)

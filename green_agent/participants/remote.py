@@ -1,8 +1,10 @@
 """Asking a participant, whatever it speaks, and telling its failure from its absence."""
 
 import asyncio
+import contextlib
+from collections.abc import AsyncIterator
 
-from green_agent.participants.asking import Asking, Dialect
+from green_agent.participants.asking import Asking, Conversation, Dialect
 from green_agent.participants.clock import Clock
 from green_agent.participants.failures import AgentDownError, AgentFailure, HttpFailure, diagnose
 from green_agent.participants.line import Access, Line
@@ -51,6 +53,11 @@ class RemoteParticipant:
                 undelivered = failure
         self._down = undelivered
         raise await self._stop()
+
+    @contextlib.asynccontextmanager
+    async def conversation(self, asking: Asking) -> AsyncIterator[Conversation]:
+        async with Line(self._access) as line:
+            yield _OpenConversation(self._dialect, line, asking)
 
     async def check(self) -> AgentFailure | None:
         """Why no question could reach the agent now. One that is slow, or that answers nonsense, is reachable."""
@@ -114,3 +121,20 @@ class RemoteParticipant:
         self._in_doubt = True
         await self._none_in_flight.wait()
         return AgentDownError(self.hide_secrets(f"The agent at {self.spec.url} stopped answering. {self._down}"))
+
+
+class _OpenConversation:
+    def __init__(self, dialect: Dialect, line: Line, asking: Asking) -> None:
+        self._dialect, self._line, self._asking = dialect, line, asking
+        self._begun: Conversation | None = None
+
+    async def say(self, question: str) -> str:
+        self._begun = self._begun or self._dialect.converse(self._line, self._asking)  # the tools are there by now
+        self._line.begin(self._asking.clock)
+        try:
+            async with self._asking.clock.running():
+                return await self._begun.say(question)
+        except AgentDownError:
+            raise
+        except Exception as error:
+            raise diagnose(error) from None

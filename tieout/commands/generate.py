@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tieout.flags import Verbose, Verbosity, verbosity_of
+
 if TYPE_CHECKING:
     from agent_kit.settings import Settings
     from green_agent.generate.companies import Companies
@@ -27,6 +29,8 @@ def generate(
     offline: Annotated[bool, typer.Option("--offline", help="Never contact the SEC.")] = False,
     reword: Annotated[bool, typer.Option("--reword", help="Let a model reword the questions.")] = False,
     model: Annotated[str | None, typer.Option(help="The model that rewords. Default: the white agent's.")] = None,
+    verbose: Verbose = False,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Print only warnings and errors.")] = False,
 ) -> None:
     """Make fresh, seeded tasks whose references are computed from reported facts and checked."""
     import asyncio
@@ -36,54 +40,75 @@ def generate(
     from green_agent.generate import splits
     from green_agent.generate.recipes import TIERS
 
+    verbosity = verbosity_of(quiet, verbose)
     order = splits.Order(count, valid_ratio, eval_ratio, seed, tuple(tier or TIERS))
     if model and not reword:
         raise InputError("--model is only for rewording. Add --reword, or leave it out.")
     if taken := [path for name in splits.NAMES if (path := output_dir / f"{name}.jsonl").exists()]:
         raise InputError(f"{taken[0]} exists. Remove it, or choose another --output-dir.")
     settings = load_settings(snapshot=snapshot, llm_model=model)
-    made = splits.generate(asyncio.run(_companies(settings, offline, company)), order)
+    made = splits.generate(asyncio.run(_companies(settings, offline, company, quiet)), order)
     if reword:
-        _reword(made, settings, seed)
-    _write(made, output_dir)
-    for reason, dropped in made.dropped.most_common():
-        typer.echo(f"The checker dropped {dropped:,}: {reason}.")
+        _reword(made, settings, seed, verbosity)
+    lines = _write(made, output_dir)
+    lines += [f"The checker dropped {dropped:,}: {reason}." for reason, dropped in made.dropped.most_common()]
+    if not quiet:
+        typer.echo("\n".join(lines))
 
 
-async def _companies(settings: "Settings", offline: bool, names: list[str] | None) -> "Companies":
+async def _companies(settings: "Settings", offline: bool, names: list[str] | None, quiet: bool) -> "Companies":
     import contextlib
 
     from green_agent.generate.companies import companies_in, open_companies
     from tools.sources import open_sources
 
     async with contextlib.aclosing(open_sources(settings, settings.snapshot, offline)) as sources:
-        typer.echo(f"Using {sources.description}.", err=True)
+        if not quiet:
+            typer.echo(f"Using {sources.description}.", err=True)
         return await open_companies(sources, names or companies_in(None if sources.starter else settings.snapshot))
 
 
-def _reword(made: "Splits", settings: "Settings", seed: int) -> None:
+def _reword(made: "Splits", settings: "Settings", seed: int, verbosity: Verbosity) -> None:
     import asyncio
 
     from agent_kit.errors import InputError
+    from agent_kit.steps import ModelCalled
     from green_agent.generate.reword import reword
     from tieout.processes.supervisor import Supervisor
+    from tieout.screen import console, plain
     from tieout.services import start_router
+    from tieout.steps import Tally, step_line
 
-    with Supervisor() as supervisor:
+    errors, tally = console(stderr=True), Tally()
+
+    def note(text: str) -> None:
+        if verbosity != "quiet" or text.startswith("Warning"):
+            errors.print(plain(text))
+
+    def on_call(call: ModelCalled) -> None:
+        tally.add(call)
+        if verbosity == "verbose":
+            errors.print(step_line(call))
+
+    with Supervisor(note) as supervisor:
         if (router := start_router(supervisor, settings, ["white"])) is None:
             raise InputError("--reword needs a model. Name one with --model.")
         info = router.models["white"]
-        typer.echo(f"Rewording with {info.name} at {info.host}.", err=True)
+        note(f"Rewording with {info.name} at {info.host}.")
         for name, tasks in made.suites.items():
-            made.suites[name] = asyncio.run(reword(tasks, router.url, info, seed))
+            made.suites[name] = asyncio.run(reword(tasks, router.url, info, seed, on_call))
+    for line in [*(tally.lines() if verbosity == "verbose" else []), *tally.warnings()]:
+        note(line)
 
 
-def _write(made: "Splits", folder: Path) -> None:
+def _write(made: "Splits", folder: Path) -> list[str]:
     from green_agent.suites.save import save_suite
 
+    lines = []
     for name, tasks in made.suites.items():
         save_suite(tasks, path := folder / f"{name}.jsonl")
         hazardous, reworded = sum(task.hazardous for task in tasks), sum(bool(task.worded_by) for task in tasks)
         companies = len({task.company for task in tasks})
         counts = f"{len(tasks):,} tasks on {companies:,} companies, {hazardous:,} hazardous, {reworded:,} reworded"
-        typer.echo(f"{path}: {counts}.")
+        lines.append(f"{path}: {counts}.")
+    return lines

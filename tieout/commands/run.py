@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from tieout.flags import NoToolRag, Strategy
+from tieout.flags import NoToolRag, Strategy, Verbose, verbosity_of
 
 
 def run(
@@ -36,6 +36,8 @@ def run(
     resume: Annotated[Path | None, Option(metavar="DIR", help="Finish the run in this folder.")] = None,
     fail_under: Annotated[float | None, Option(min=0, max=1, help="Exit 1 if the accuracy is below this.")] = None,
     json: Annotated[bool, Option("--json", help="Print summary.json, and nothing else, to standard output.")] = False,
+    verbose: Verbose = False,
+    quiet: Annotated[bool, Option("--quiet", help="Print only the score and any warnings.")] = False,
     green_host: Annotated[str | None, Option(help="Default: 127.0.0.1.")] = None,
     green_port: Annotated[int | None, Option(help="Default: 9000, or a free port.")] = None,
     white_host: Annotated[str | None, Option(help="Default: 127.0.0.1.")] = None,
@@ -45,18 +47,18 @@ def run(
 
     Exit 0: done. 1: under --fail-under. 2: bad input. 3: attempts were left unscored.
     """
-    flags = {name: value for name, value in locals().items() if name not in {"fail_under", "json"}}
+    flags = {name: value for name, value in locals().items() if name not in {"fail_under", "json", "verbose", "quiet"}}
 
     from tieout.launch.launcher import launch
     from tieout.launch.options import RunOptions
     from tieout.launch.terminal import Terminal
 
-    terminal = Terminal(json_output=json)
+    terminal = Terminal(json_output=json, verbosity=verbosity_of(quiet, verbose))
     summary, _ = launch(RunOptions.of(flags), terminal)
     if json:
         print(summary.model_dump_json(indent=2))
     if summary.unscored:
         raise typer.Exit(3)
     if fail_under is not None and any((result.accuracy or 0) < fail_under for result in summary.results):
-        terminal.note(f"The accuracy is under --fail-under {fail_under:g}.")
+        terminal.tell(f"The accuracy is under --fail-under {fail_under:g}.")
         raise typer.Exit(1)

@@ -53,11 +53,15 @@ def open_context(snapshot: str | None, offline: bool, as_of: str | None, profile
 
     if profile not in PROFILES:
         raise InputError(f"There is no tool profile {profile!r}. Use one of: {', '.join(PROFILES)}.")
-    try:
-        day = None if as_of is None else date.fromisoformat(as_of)
-    except ValueError:
-        raise InputError(f"--as-of {as_of!r} is not a date. Write it as 2024-12-31.") from None
+    day = parse_as_of(as_of)
     return Context(open_sources(load_settings(), snapshot, offline), day, profile)
+
+
+def parse_as_of(text: str | None) -> date | None:
+    try:
+        return None if text is None else date.fromisoformat(text)
+    except ValueError:
+        raise InputError(f"--as-of {text!r} is not a date. Write it as 2024-12-31.") from None
 
 
 def _list_tools(context: "Context") -> None:

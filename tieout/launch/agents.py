@@ -36,7 +36,7 @@ def gather_agents(
     note: Callable[[str], None],
 ) -> Agents:
     """Everything that can fail quickly is checked before a model is fetched."""
-    participants = run_blocking(_outside_agents, white) if white else []
+    participants = run_blocking(outside_agents, white) if white else []
     if not white and len(models) < 2 and (running := running_white(settings, note)):
         participants = [running]
     green_url, green = _green(supervisor, settings, white, note)
@@ -57,7 +57,7 @@ def check_routes(agents: Agents, settings: Settings) -> None:
         run_blocking(check_route, participant.spec, settings.tool_base_url or agents.green_url)
 
 
-async def _outside_agents(specs: list[ParticipantSpec]) -> list[ParticipantRecord]:
+async def outside_agents(specs: list[ParticipantSpec]) -> list[ParticipantRecord]:
     found = []
     for spec in specs:
         async with contextlib.aclosing(await connect(spec, UrlPolicy())) as participant:

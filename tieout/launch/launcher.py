@@ -6,22 +6,19 @@ from concurrent.futures import wait
 
 from agent_kit.errors import TieoutError
 from agent_kit.settings import Settings
-from green_agent.assessment.sources import check_sources
 from green_agent.report.outputs import write_outputs
 from green_agent.runs.folder import RunFolder
 from green_agent.runs.log import LogReader
-from green_agent.runs.manifest import RunConfig
 from green_agent.server import tickets
 from green_agent.stats.summary import Summary
-from tieout.background import in_background, run_blocking
+from tieout.background import in_background
 from tieout.launch.agents import Agents, check_routes, gather_agents
 from tieout.launch.green import ask_green, failure_of
 from tieout.launch.options import RunOptions
-from tieout.launch.plan import plan_run
+from tieout.launch.plan import describe_sources, plan_run
 from tieout.launch.resume import ResumedRun, plan_resume
 from tieout.launch.terminal import Terminal
 from tieout.processes.supervisor import Supervisor
-from tools.sources import open_sources
 
 
 def launch(options: RunOptions, terminal: Terminal) -> tuple[Summary, RunFolder]:
@@ -30,7 +27,7 @@ def launch(options: RunOptions, terminal: Terminal) -> tuple[Summary, RunFolder]
     plan = plan_resume(options) if options.resume else plan_run(options, settings)
     if isinstance(plan, ResumedRun):
         settings = plan.with_its_models(settings)
-    sources = _describe_sources(settings, plan.snapshot, plan.config)
+    sources = describe_sources(settings, plan.snapshot, plan.config)
     with Supervisor(terminal.note) as supervisor:
         agents = gather_agents(supervisor, settings, plan.white, plan.models, terminal.note)
         if plan.config.tool_profile != "none":
@@ -49,14 +46,6 @@ def launch(options: RunOptions, terminal: Terminal) -> tuple[Summary, RunFolder]
     summary = Summary.model_validate_json((run.path / "summary.json").read_bytes())
     terminal.end(run, summary)
     return summary, run
-
-
-def _describe_sources(settings: Settings, snapshot: str | None, config: RunConfig) -> str:
-    sources = open_sources(settings, snapshot, config.offline)
-    run_blocking(sources.aclose)
-    if check_sources(sources, snapshot, config.tool_profile):
-        return f"{sources.description}, of a few companies. For more, set SEC_USER_AGENT or give a --snapshot."
-    return sources.description
 
 
 def _assess(run: RunFolder, agents: Agents, settings: Settings, supervisor: Supervisor, terminal: Terminal) -> None:

@@ -9,13 +9,16 @@ from pydantic import ValidationError
 from agent_kit.errors import InputError
 from agent_kit.model_client import ModelInfo
 from agent_kit.settings import Settings
+from green_agent.assessment.sources import check_sources
 from green_agent.participants.spec import ParticipantSpec
 from green_agent.runs.folder import RunFolder, check_unused, describe_suite, new_run_path
 from green_agent.runs.manifest import Manifest, ParticipantRecord, RunConfig, SuiteRecord, default_snapshot
 from green_agent.suites.load import NAMED_SUITES, load_suite
 from green_agent.suites.sample import sample
 from green_agent.suites.task import Task
+from tieout.background import run_blocking
 from tieout.launch.options import RunOptions, flag_error
+from tools.sources import open_sources
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,14 @@ def plan_run(options: RunOptions, settings: Settings) -> NewRun:
         white=white,
         models=options.model,
     )
+
+
+def describe_sources(settings: Settings, snapshot: str | None, config: RunConfig) -> str:
+    sources = open_sources(settings, snapshot, config.offline)
+    run_blocking(sources.aclose)
+    if check_sources(sources, snapshot, config.tool_profile):
+        return f"{sources.description}, of a few companies. For more, set SEC_USER_AGENT or give a --snapshot."
+    return sources.description
 
 
 def run_config(values: dict[str, object]) -> RunConfig:

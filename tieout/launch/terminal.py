@@ -1,63 +1,71 @@
 """What a run prints."""
 
 import contextlib
-import re
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Column, Table
 from rich.text import Text
 
+from agent_kit.steps import Step
+from green_agent.participants.self_report import steps_in
 from green_agent.report import wording
-from green_agent.runs.events import Event, Judged
+from green_agent.runs.events import Answered, AttemptKey, Event, Judged, ToolCalled
 from green_agent.runs.folder import RunFolder
-from green_agent.runs.manifest import Manifest, ParticipantRecord
+from green_agent.runs.log import LogReader
 from green_agent.stats.compare import Comparison, Pair, compare, sides_of
 from green_agent.stats.scores import Score
 from green_agent.stats.summary import Result, Summary
+from tieout.flags import Verbosity
+from tieout.launch.introduction import agent_lines, destinations, judge_warnings
+from tieout.screen import console, plain
+from tieout.steps import Tally, observed, step_line
 
 MAX_FLIPS_SHOWN = 10
 MAX_ROWS_SHOWN = 25
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_COLOURS = {"correct": "green", "incorrect": "red", "failed": "red", "refusal": "yellow", "unscored": "magenta"}
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+COLOURS = {"correct": "green", "incorrect": "red", "failed": "red", "refusal": "yellow", "unscored": "magenta"}
 
 
 class Terminal:
     """Results go to standard output and notes to standard error. With `json_output`, both go to standard error."""
 
-    def __init__(self, *, json_output: bool = False, quiet: bool = False) -> None:
-        self._notes = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
-        self._out = Console(stderr=json_output, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    def __init__(self, *, json_output: bool = False, verbosity: Verbosity = "normal") -> None:
+        self._verbose, self._quiet = verbosity == "verbose", verbosity in ("silent", "quiet")
+        self._notes = console(stderr=True, quiet=verbosity == "silent")
+        self._out = console(stderr=json_output, quiet=verbosity == "silent")
+        self._steps: dict[AttemptKey, list[Step]] = {}
         self._done = self._total = 0
         columns = TextColumn("Assessing"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
         self._bar = Progress(
-            *columns, console=self._out, transient=True, refresh_per_second=2, disable=not self._out.is_terminal
+            *columns,
+            console=self._out,
+            transient=True,
+            refresh_per_second=2,
+            disable=self._quiet or not self._out.is_terminal,
         )
         self._bar_task = self._bar.add_task("", start=False)
 
     def note(self, text: str) -> None:
-        self._notes.print(_plain(text))
+        if not self._quiet or text.startswith("Warning"):
+            self.tell(text)
+
+    def tell(self, text: str) -> None:
+        """A note that `--quiet` keeps."""
+        self._notes.print(plain(text))
 
     def begin(self, run: RunFolder, sources: str) -> None:
         manifest = run.manifest
-        for participant in manifest.participants:
-            model = f", on {name}" if (name := _model_name(participant)) else ""
-            self.note(f"Agent:   {participant.name} at {participant.url}{model}")
-        if loop := manifest.participants[0].loop:
-            self.note(f"Loop:    {loop}")
+        for line in agent_lines(manifest.participants):
+            self.note(line)
         self.note(f"Judge:   {', '.join(judge.name for judge in manifest.judges) or 'offline'}")
         self.note(f"Suite:   {manifest.suite.name}, {len(run.tasks)} of {manifest.suite.size} tasks")
         self.note(f"Sources: {sources}")
-        self.note(f"Questions go to: {', '.join(_hosts(manifest))}")
-        judges = {_family(judge.name) for judge in manifest.judges}
-        for participant in manifest.participants:
-            if (name := _model_name(participant)) and _family(name) in judges:
-                self.note(f"Warning: {participant.name} and the judge share {name}, which may favour its own answers.")
+        self.note(destinations(manifest.participants, manifest.judges))
+        for line in judge_warnings(manifest.participants, manifest.judges):
+            self.note(line)
         self.note("")
 
     @contextlib.contextmanager
@@ -68,23 +76,30 @@ class Terminal:
             yield
 
     def show(self, run: RunFolder, event: Event) -> None:
-        if not isinstance(event, Judged):
+        if self._verbose:
+            self._keep_steps(event)
+        if self._quiet or not isinstance(event, Judged):
             return
         self._done += 1
         self._bar.advance(self._bar_task)
         counter = f"{self._done:>{len(str(self._total))}}/{self._total} "
-        who = f"{_plain(event.participant)}: " if len(run.manifest.participants) > 1 else ""
-        verdict = (f"{event.verdict:<10}", f"bold {_COLOURS[event.verdict]}")
-        reason = (f"\n{' ' * (len(counter) + 10)}{_plain(event.reason, 240)}", "dim")
-        self._out.print(Text.assemble(counter, verdict, who, _plain(run.tasks[event.task].question, 240), reason))
+        who = f"{plain(event.participant)}: " if len(run.manifest.participants) > 1 else ""
+        verdict = (f"{event.verdict:<10}", f"bold {COLOURS[event.verdict]}")
+        reason = (f"\n{' ' * (len(counter) + 10)}{plain(event.reason, 240)}", "dim")
+        self._out.print(Text.assemble(counter, verdict, who, plain(run.tasks[event.task].question, 240), reason))
+        for step in self._steps.pop(event.key, []):
+            self._out.print(step_line(step, indent=len(counter) + 10))
 
     def unfinished(self, run: RunFolder) -> None:
-        self.note(f"The run is saved but not finished. To finish it: tieout run --resume {_shown(run.path)}")
+        self.tell(f"The run is saved but not finished. To finish it: tieout run --resume {_shown(run.path)}")
 
     def end(self, run: RunFolder, summary: Summary) -> None:
+        tallies = _tallies(run)
         for result in summary.results:
             self._out.print()
             self._show_result(result)
+            if self._verbose and tallies[result.participant].routes:
+                self._out.print("\n  ".join(["As the agent reports it:", *tallies[result.participant].lines()]))
         if len(summary.results) > 1:
             for pair in compare(sides_of(run)).pairs:
                 self._show_pair(pair)
@@ -92,6 +107,8 @@ class Terminal:
             self._out.print(f"\n{note}")
         self._out.print(f"\nRun folder: {_shown(run.path)}")
         for result, participant in zip(summary.results, run.manifest.participants, strict=True):
+            for line in tallies[result.participant].warnings(result.participant):
+                self.note(line)
             answered = result.attempts > result.failed + result.unscored
             had_tools = "none" not in (run.manifest.config.tool_profile, participant.tool_mode)
             if answered and had_tools and not result.tool_calls:
@@ -100,7 +117,7 @@ class Terminal:
                     "If it should have, check that it can reach them: see docs/participants.md."
                 )
         if summary.unscored:
-            self.note(f"To retry the unscored attempts: tieout run --resume {_shown(run.path)}")
+            self.tell(f"To retry the unscored attempts: tieout run --resume {_shown(run.path)}")
 
     def comparison(self, comparison: Comparison) -> None:
         ranked = sorted(comparison.entrants, key=lambda entrant: -(entrant.accuracy or 0))
@@ -109,54 +126,46 @@ class Terminal:
             self._show_pair(pair)
             for flip in pair.flipped[:MAX_FLIPS_SHOWN]:
                 change = f"{'gained' if flip.b > flip.a else 'lost':<7}", "green" if flip.b > flip.a else "red"
-                self._out.print(Text.assemble("  ", change, _plain(f"{flip.task}: {flip.question}", 110)))
+                self._out.print(Text.assemble("  ", change, plain(f"{flip.task}: {flip.question}", 110)))
             if len(pair.flipped) > MAX_FLIPS_SHOWN:
                 self._out.print(f"  and {len(pair.flipped) - MAX_FLIPS_SHOWN} more, which --json lists")
 
+    def _keep_steps(self, event: Event) -> None:
+        """Until the verdict. An agent's own account replaces the calls that green saw."""
+        if isinstance(event, ToolCalled):
+            call = observed(event.tool, event.arguments, event.text or "(a long result)", event.error, event.seconds)
+            self._steps.setdefault(event.key, []).append(call)
+        elif isinstance(event, Answered) and (steps := [*steps_in(event.self_reported)]):
+            self._steps[event.key] = steps
+
     def _show_pair(self, pair: Pair) -> None:
         headline, finding = wording.difference(pair)
-        self._out.print(f"\n{_plain(headline)}", style="bold")
-        self._out.print(_plain(finding))
+        self._out.print(f"\n{plain(headline)}", style="bold")
+        self._out.print(plain(finding))
 
     def _show_result(self, result: Result) -> None:
-        for heading, scores in wording.breakdowns(result):
+        for heading, scores in [] if self._quiet else wording.breakdowns(result):
             self._show_scores(heading, [*scores.items()])
             self._out.print()
-        self._out.print(f"Accuracy of {_plain(result.participant)}: {wording.accuracy(result)}", style="bold")
-        for heading, line in wording.facts(result):
+        self._out.print(f"Accuracy of {plain(result.participant)}: {wording.accuracy(result)}", style="bold")
+        for heading, line in [] if self._quiet else wording.facts(result):
             self._out.print(f"  {heading + ':':<18}{line}")
 
     def _show_scores(self, heading: str, scores: Sequence[tuple[str, Score]]) -> None:
-        table = Table(Column(_plain(heading), overflow="fold"), "correct", "accuracy", box=None, pad_edge=False)
+        table = Table(Column(plain(heading), overflow="fold"), "correct", "accuracy", box=None, pad_edge=False)
         for name, score in scores[:MAX_ROWS_SHOWN]:
-            table.add_row(
-                _plain(name), f"{score.correct} of {score.attempts - score.unscored}", wording.accuracy(score)
-            )
+            table.add_row(plain(name), f"{score.correct} of {score.attempts - score.unscored}", wording.accuracy(score))
         self._out.print(table)
         if len(scores) > MAX_ROWS_SHOWN:
             self._out.print(f"and {len(scores) - MAX_ROWS_SHOWN} more, which --json lists")
 
 
-def _model_name(participant: ParticipantRecord) -> str | None:
-    return participant.model_info.name if participant.model_info else participant.model
-
-
-def _family(model: str) -> str:
-    """`openai/gpt-5` and `gpt-5` are one model."""
-    return model.rpartition("/")[2].casefold()
-
-
-def _hosts(manifest: Manifest) -> list[str]:
-    models = [*(each.model_info for each in manifest.participants if each.model_info), *manifest.judges]
-    addresses = [*(each.url for each in manifest.participants), *(model.host for model in models if not model.local)]
-    hosts = (urlsplit(each if "//" in each else f"//{each}").hostname or each for each in addresses)
-    return [*dict.fromkeys("this machine" if host in _LOOPBACK else host for host in hosts)]
-
-
-def _plain(text: str, limit: int | None = None) -> str:
-    """Text from a suite or an agent, without the control characters that would steer the terminal."""
-    text = _CONTROL.sub(" ", text)
-    return text if limit is None or len(text) <= limit else text[: limit - 3] + "..."
+def _tallies(run: RunFolder) -> dict[str, Tally]:
+    tallies: dict[str, Tally] = defaultdict(Tally)
+    for event in LogReader(run.path).read():
+        for step in steps_in(event.self_reported) if isinstance(event, Answered) else []:
+            tallies[event.participant].add(step)
+    return tallies
 
 
 def _shown(path: Path) -> str:

@@ -20,6 +20,7 @@ from white_agent.conversation import Turn
 from white_agent.mcp_tools import ToolsUnreachableError, open_toolbox
 from white_agent.server.memory import Chat, Memory
 from white_agent.server.relaying import Relay
+from white_agent.server.reporting import LiveSteps, report, wants_live_steps
 from white_agent.server.request import USAGE, parse_question
 from white_agent.toolbox import Toolbox
 
@@ -35,16 +36,18 @@ class QuestionExecutor(TaskExecutor):
         text = request_text(context)
         await task.start_work()
         if relay := self._relays.get(task.task_id):
-            answer = await relay.advance(text)
+            reply: str | None = text
         elif context.current_task:
             raise InputError("This task waited too long for its tool results. Ask again.")
         else:
             chat = self._memory.chat(task.context_id)
-            relay = self._relays[task.task_id] = Relay(functools.partial(self._answer, parse_question(text), chat))
+            work = functools.partial(self._answer, parse_question(text), chat)
+            relay = self._relays[task.task_id] = Relay(work, LiveSteps(wants_live_steps(context.metadata)))
             relay.work.add_done_callback(functools.partial(self._release, task.task_id))
-            answer = await relay.advance()
-        steps = answer.model_dump(exclude={"text"})
-        await task.add_artifact([new_text_part(answer.text)], name="answer", metadata={"tieout": steps})
+            reply = None
+        async with relay.steps.sent_to(task):
+            answer = await relay.advance(reply)
+        await task.add_artifact([new_text_part(answer.text)], name="answer", metadata=report(answer))
 
     async def answer_plainly(self, request: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(request.get("question"), str):
@@ -68,7 +71,8 @@ class QuestionExecutor(TaskExecutor):
         agent = await when_ready(self._agent)
 
         async def answer_with(toolbox: Toolbox) -> Answer:
-            answer = await agent.answer(question.question, toolbox, list(chat.turns))
+            on_step = relay.steps.add if relay else None
+            answer = await agent.answer(question.question, toolbox, list(chat.turns), on_step=on_step)
             chat.turns.append(Turn(question.question, answer.text))
             return answer
 

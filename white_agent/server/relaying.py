@@ -10,6 +10,7 @@ from agent_kit import relay
 from agent_kit.a2a_server import InputRequired
 from agent_kit.errors import InputError
 from white_agent.agent import Answer
+from white_agent.server.reporting import LiveSteps
 from white_agent.toolbox import Call, Observation, Toolbox, ToolSpec
 
 REPLY_SECONDS = 600
@@ -18,7 +19,8 @@ REPLY_SECONDS = 600
 class Relay:
     """One answer in the making, which outlives the A2A turns that carry its tool calls."""
 
-    def __init__(self, work: Callable[[Self], Awaitable[Answer]]) -> None:
+    def __init__(self, work: Callable[[Self], Awaitable[Answer]], steps: LiveSteps) -> None:
+        self.steps = steps
         self._requests: asyncio.Queue[str] = asyncio.Queue()
         self._replies: asyncio.Queue[str] = asyncio.Queue()
         self._turn = asyncio.Lock()

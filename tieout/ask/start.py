@@ -1,0 +1,102 @@
+"""From the flags to the answers: check the input, start what is needed, ask, and stop it all."""
+
+import asyncio
+import contextlib
+import random
+from collections.abc import AsyncIterator
+
+from agent_kit.model_client import Role
+from agent_kit.serving import url_of
+from agent_kit.settings import Settings
+from green_agent.assessment.attempt import World
+from green_agent.judge import open_judge
+from green_agent.participants import Participant, connect
+from green_agent.participants.policy import UrlPolicy
+from green_agent.runs.manifest import ParticipantRecord, RunConfig, default_snapshot
+from green_agent.suites.load import load_suite
+from green_agent.suites.task import Task
+from tieout.ask.options import AskOptions
+from tieout.ask.questions import ask_once, ask_task, ask_until_end
+from tieout.ask.session import open_session
+from tieout.ask.tools import serving_tools, tools_listener
+from tieout.ask.view import View
+from tieout.background import run_blocking
+from tieout.commands.tool import parse_as_of
+from tieout.launch.agents import outside_agents
+from tieout.launch.introduction import agent_lines, destinations
+from tieout.launch.plan import describe_sources, run_config
+from tieout.launch.white import running_white, start_whites
+from tieout.processes.supervisor import Supervisor
+from tieout.services import Router, start_router
+from tools.sources import open_sources
+
+
+def start(options: AskOptions) -> int:
+    """Returns the exit code."""
+    settings, view, as_of = options.settings(), View(options.quiet), parse_as_of(options.as_of)
+    config = run_config(
+        {"offline": options.offline} | ({} if options.timeout is None else {"timeout": options.timeout})
+    )
+    task = _random_task(options, settings, view) if options.random else None
+    snapshot = settings.snapshot or (default_snapshot(settings.dataset) if task else None)
+    sources = settings.redact(options.mcp_url) if options.mcp_url else describe_sources(settings, snapshot, config)
+
+    async def ask(agent: ParticipantRecord, judge_url: str | None) -> int:
+        async with _world(agent, settings, config, snapshot, judge_url, view) as (participant, world):
+            if task:
+                return await ask_task(task, participant, world, view)
+            async with open_session(participant, world, view, as_of, options.mcp_url) as session:
+                if options.question:
+                    return await ask_once(options.question, session, view)
+                return await ask_until_end(session, view, supervisor.check)
+
+    with Supervisor(view.note) as supervisor:
+        agent, router = _agent(supervisor, options, settings, view)
+        judges = router.judges if router else []
+        for line in agent_lines([agent]):
+            view.note(line)
+        if task:
+            view.note(f"Judge:   {', '.join(judge.name for judge in judges) or 'offline'}")
+        view.note(f"Sources: {sources}")
+        view.note(destinations([agent], judges))
+        return asyncio.run(ask(agent, router.url if router and judges else None))
+
+
+def _random_task(options: AskOptions, settings: Settings, view: View) -> Task:
+    tasks = load_suite(settings.dataset, offline=options.offline)
+    seed = random.randrange(1_000_000) if options.seed is None else options.seed
+    task = random.Random(seed).choice(tasks)
+    view.note(f"Task:    {task.id} of {settings.dataset}, by --seed {seed}")
+    return task
+
+
+def _agent(
+    supervisor: Supervisor, options: AskOptions, settings: Settings, view: View
+) -> tuple[ParticipantRecord, Router | None]:
+    judging: list[Role] = ["judge"] if options.random else []
+    spec = options.participant()
+    if found := run_blocking(outside_agents, [spec])[0] if spec else running_white(settings, view.note):
+        return found, start_router(supervisor, settings, judging)
+    (white,), router = start_whites(supervisor, settings, [], ["white", *judging])
+    return white, router
+
+
+@contextlib.asynccontextmanager
+async def _world(
+    agent: ParticipantRecord,
+    settings: Settings,
+    config: RunConfig,
+    snapshot: str | None,
+    judge_url: str | None,
+    view: View,
+) -> AsyncIterator[tuple[Participant, World]]:
+    """Green's part, played in this process."""
+    with tools_listener(agent.spec, settings) as listener:
+        async with (
+            contextlib.aclosing(open_sources(settings, snapshot, config.offline)) as sources,
+            contextlib.aclosing(await connect(agent.spec, UrlPolicy())) as participant,
+            open_judge(judge_url) as judge,
+            serving_tools(sources, listener) as tools,
+        ):
+            on_step = None if view.quiet else view.live_step
+            yield participant, World(config, tools, url_of(listener), sources, judge, view.event, on_step)

@@ -1,0 +1,40 @@
+"""What is said before the first question: who answers, on which models, and where the questions go."""
+
+from collections.abc import Iterator, Sequence
+from urllib.parse import urlsplit
+
+from agent_kit.model_client import ModelInfo
+from green_agent.runs.manifest import ParticipantRecord
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+def agent_lines(participants: Sequence[ParticipantRecord]) -> Iterator[str]:
+    for participant in participants:
+        model = f", on {name}" if (name := _model_name(participant)) and name != participant.name else ""
+        yield f"Agent:   {participant.name} at {participant.url}{model}"
+    if loop := participants[0].loop:
+        yield f"Loop:    {loop}"
+
+
+def destinations(participants: Sequence[ParticipantRecord], judges: Sequence[ModelInfo]) -> str:
+    models = [*(each.model_info for each in participants if each.model_info), *judges]
+    addresses = [*(each.url for each in participants), *(model.host for model in models if not model.local)]
+    hosts = (urlsplit(each if "//" in each else f"//{each}").hostname or each for each in addresses)
+    return f"Questions go to: {', '.join(dict.fromkeys('this machine' if h in _LOOPBACK else h for h in hosts))}"
+
+
+def judge_warnings(participants: Sequence[ParticipantRecord], judges: Sequence[ModelInfo]) -> Iterator[str]:
+    families = {_family(judge.name) for judge in judges}
+    for participant in participants:
+        if (name := _model_name(participant)) and _family(name) in families:
+            yield f"Warning: {participant.name} and the judge share {name}, which may favour its own answers."
+
+
+def _model_name(participant: ParticipantRecord) -> str | None:
+    return participant.model_info.name if participant.model_info else participant.model
+
+
+def _family(model: str) -> str:
+    """`openai/gpt-5` and `gpt-5` are one model."""
+    return model.rpartition("/")[2].casefold()

@@ -1,0 +1,83 @@
+"""White's steps as A2A metadata: all of them with the answer, and each as it happens for a caller who asks."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Any
+
+from a2a.server.tasks import TaskUpdater
+from a2a.types import TaskState
+from google.protobuf.struct_pb2 import Struct
+
+from agent_kit.steps import MAX_REPORT_BYTES, METADATA_KEY, ModelCalled, Noted, Step
+from white_agent.agent import Answer
+
+MAX_TEXT_CHARACTERS = 600
+MAX_ITEMS = 200
+MAX_DEPTH = 6
+_BYTES_FOR_STEPS = MAX_REPORT_BYTES - 1024
+
+
+def report(answer: Answer) -> dict[str, Any]:
+    """Within the size that green reads. When not every step fits, the model calls are the last to go."""
+    entries = dict(enumerate(_portable(step.model_dump()) for step in answer.steps))
+    room = _BYTES_FOR_STEPS
+    for number in sorted(entries, key=lambda number: not isinstance(answer.steps[number], ModelCalled)):
+        if (size := _size(entries[number])) <= room:
+            room -= size
+        else:
+            del entries[number]
+    steps = [*entries.values()]
+    if left_out := len(answer.steps) - len(steps):
+        steps.append(Noted(text=f"This report has no room for {left_out} of the steps.").model_dump())
+    return {METADATA_KEY: {"steps": steps, "input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens}}
+
+
+def wants_live_steps(metadata: dict[str, Any]) -> bool:
+    return isinstance(ours := metadata.get(METADATA_KEY), dict) and ours.get("live_steps") is True
+
+
+class LiveSteps:
+    """Holds the steps that happen while no A2A turn is open, as between a relay's turns."""
+
+    def __init__(self, wanted: bool) -> None:
+        self._wanted = wanted
+        self._waiting: asyncio.Queue[Step | None] = asyncio.Queue()
+
+    def add(self, step: Step) -> None:
+        if self._wanted:
+            self._waiting.put_nowait(step)
+
+    @contextlib.asynccontextmanager
+    async def sent_to(self, task: TaskUpdater) -> AsyncIterator[None]:
+        async def send() -> None:
+            while step := await self._waiting.get():
+                metadata = {METADATA_KEY: {"steps": [_portable(step.model_dump())]}}
+                await task.update_status(TaskState.TASK_STATE_WORKING, metadata=metadata)
+
+        sender = asyncio.create_task(send())
+        try:
+            yield
+        finally:
+            self._waiting.put_nowait(None)
+            await asyncio.gather(sender, return_exceptions=True)  # a cancelled task takes no more updates
+
+
+def _portable(value: Any, depth: int = 0) -> Any:
+    """What a model or a tool wrote, cut down to what protobuf can carry and a log should hold."""
+    if isinstance(value, dict | list) and depth >= MAX_DEPTH:
+        return "..."
+    if isinstance(value, dict):
+        return {_portable(str(key)): _portable(item, depth + 1) for key, item in [*value.items()][:MAX_ITEMS]}
+    if isinstance(value, list):
+        return [_portable(item, depth + 1) for item in value[:MAX_ITEMS]]
+    if value is None or (isinstance(value, int | float) and abs(value) < 1e300):
+        return value
+    text = str(value)
+    return text[:MAX_TEXT_CHARACTERS].encode(errors="replace").decode() + "..." * (len(text) > MAX_TEXT_CHARACTERS)
+
+
+def _size(entry: dict[str, Any]) -> int:
+    struct = Struct()
+    struct.update(entry)
+    return struct.ByteSize() + 8  # its place in the list
