@@ -1,7 +1,6 @@
 """The HTTP connection to a participant. Every request to one passes through here."""
 
 import asyncio
-import email.utils
 import random
 import time
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import Any
 
 import httpx2
 
-from agent_kit.http import is_loopback, ssl_context
+from agent_kit.http import is_loopback, retry_after, ssl_context
 from green_agent.participants.body import bounded
 from green_agent.participants.clock import Clock
 from green_agent.participants.credentials import Credentials
@@ -88,7 +87,7 @@ class Line(httpx2.AsyncClient):
                 text = response.content[:20_000].decode(errors="replace")
                 raise HttpFailure(response.status_code, self._access.credentials.hide(text))
             # The clock runs on, so a retry gives the agent nothing that it could not have taken by itself.
-            await asyncio.sleep(_backoff(raw.headers.get("retry-after", ""), retries))
+            await asyncio.sleep(_backoff(retry_after(raw.headers), retries))
             retries += 1
 
     def _retries_for(self, status: int) -> int:
@@ -145,11 +144,6 @@ def _redirected(request: httpx2.Request, browsers_way: httpx2.Request, status: i
     )
 
 
-def _backoff(retry_after: str, retries: int) -> float:
-    if retry_after.isdecimal():
-        seconds = float(retry_after)
-    elif date := email.utils.parsedate_tz(retry_after):
-        seconds = email.utils.mktime_tz(date) - time.time()
-    else:
-        seconds = 2**retries * random.uniform(0.5, 0.75)
-    return min(max(seconds, 0), LONGEST_BACKOFF_SECONDS)
+def _backoff(asked: float | None, retries: int) -> float:
+    seconds = 2**retries * random.uniform(0.5, 0.75) if asked is None else asked
+    return min(seconds, LONGEST_BACKOFF_SECONDS)

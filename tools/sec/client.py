@@ -1,15 +1,12 @@
 """Requests to the SEC, within its rules of fair access."""
 
 import asyncio
-import contextlib
-import email.utils
-import time
 from urllib.parse import urlsplit
 
 import httpx2
 
 from agent_kit.errors import describe
-from agent_kit.http import http_client
+from agent_kit.http import http_client, retry_after
 from tools.errors import SourceDownError, ToolError
 from tools.sec.limiter import LIMITER, Limiter
 from tools.snapshot.store import MAX_REPLY_BYTES
@@ -83,7 +80,7 @@ class SecClient:
             if not await self._limiter.turn(PATIENCE_SECONDS):
                 raise SourceDownError(_LIMITED)
         response, body = await self._send(url)
-        status, pause = response.status_code, _retry_after(response)
+        status, pause = response.status_code, retry_after(response.headers)
         if status == 200:
             if _is_json(url) and not body[:100].lstrip().startswith(b"{"):
                 raise _FailureError("The SEC sent a page in place of data. Try again later.", passing=True)
@@ -117,13 +114,3 @@ class SecClient:
 
 def _is_json(url: str) -> bool:
     return not url.startswith("https://www.sec.gov/Archives/") and ("efts.sec.gov/" in url or url.endswith(".json"))
-
-
-def _retry_after(response: httpx2.Response) -> float | None:
-    """The header in seconds, whether it gives seconds or a date."""
-    value = response.headers.get("Retry-After", "").strip()
-    if value.isascii() and value.isdecimal():
-        return float(value)
-    with contextlib.suppress(ValueError, OverflowError):
-        return max(0.0, email.utils.parsedate_to_datetime(value).timestamp() - time.time())
-    return None

@@ -8,7 +8,7 @@ from typing import Literal
 
 import httpx2
 
-from agent_kit.http import http_client
+from agent_kit.http import http_client, retry_after
 from tools.errors import SnapshotMissError, SourceDownError, ToolError
 from tools.pace import Pace
 from tools.sources import Sources
@@ -80,9 +80,11 @@ class Brave:
             raise _FailureError(f"Brave does not answer ({type(error).__name__}). Try again later.") from None
 
 
-def _wait(response: httpx2.Response) -> int:
+def _wait(response: httpx2.Response) -> float:
     """X-RateLimit-Reset lists the seconds until each limit resets, shortest first."""
-    seconds = response.headers.get("Retry-After") or response.headers.get("X-RateLimit-Reset", "").partition(",")[0]
+    if (asked := retry_after(response.headers)) is not None:
+        return asked
+    seconds = response.headers.get("X-RateLimit-Reset", "").partition(",")[0]
     return int(seconds) if seconds.isdecimal() else 1
 
 
