@@ -117,9 +117,13 @@ class ModelClient:
         entries, name = await self._entries(), self._name
         if name == AUTOMATIC and name not in entries:
             name = self._role
-        if route_by and len(set(entries.get(name, {}).get("routes", {}).values())) > 1:
-            _, reply = await self._request("POST", CLASSIFY_PATH, {"text": routed_part(route_by), "model_only": True})
-            name = reply.get("recommended_model", name)
+        routes = list((await self.routes()).values())
+        if (text := routed_part(route_by or "")) and routes:
+            names = routes[0]
+            if any(other != names for other in routes):
+                _, reply = await self._request("POST", CLASSIFY_PATH, {"text": text})
+                names = (await self.routes()).get(reply.get("routing_decision", ""), [name])
+            name = next((each for each in names if "tieout" in entries.get(each, {})), names[0])
         if name not in entries and self._name != AUTOMATIC:
             raise ModelError(f"The router has no {name} model.", 404, "model_not_found")
         entry = entries.get(name, {})
@@ -130,13 +134,13 @@ class ModelClient:
             raise ModelError(error.get("message", f"The {name} model does not answer."), 503, error.get("code"))
         return ModelInfo(name=self._name, host=httpx2.URL(self._url).netloc.decode())  # another maker's router
 
-    async def routes(self) -> dict[str, str]:
-        """The router's name for the model behind each decision. Empty if the calls are not routed by ours."""
+    async def routes(self) -> dict[str, list[str]]:
+        """The router's names for each decision's model and its fallbacks. Empty if ours does not route the calls."""
         return dict((await self._entries()).get(self._name, {}).get("routes", {}))
 
-    async def fallbacks(self) -> list[str]:
-        """The router's names for the models that stand in when a routed call fails."""
-        return list((await self._entries()).get(self._name, {}).get("fallbacks", []))
+    async def default(self) -> str:
+        """The router's name for the model that `info()` describes."""
+        return str((await self._entries()).get(self._name, {}).get("default", self._name))
 
     async def seats(self) -> int:
         """How many models the router has for this role."""

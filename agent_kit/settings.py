@@ -60,9 +60,11 @@ class Settings(BaseSettings):
     mcp_port: Port | None = None
     mcp_url: str | None = None
     router_url: str | None = None
+    router_config: Path | None = None
     # Internal: where the launcher has started each role's local model, for the router.
     white_server_url: str | None = None
     judge_server_url: str | None = None
+    router_server_urls: str = "{}"  # and those of ROUTER_CONFIG, as JSON by name
     # Internal: the only role that a router serves, if it does not serve both.
     router_role: Literal["white", "judge"] | None = None
 

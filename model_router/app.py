@@ -1,72 +1,134 @@
-"""The router: one OpenAI-compatible address for every role's model."""
+"""The router: one OpenAI-compatible address for every model, and `MoM`, which picks one for each prompt."""
 
 import asyncio
 import contextlib
+import threading
+import time
 from collections.abc import AsyncIterator
-from typing import get_args
+from urllib.parse import unquote
 
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from agent_kit.model_client import Role, seat_name
+from agent_kit.model_client import AUTOMATIC, CLASSIFY_PATH, ROUTE_BY_HEADER, routed_part, seat_name
 from agent_kit.serving import health_route
 from agent_kit.settings import Settings
 from model_router.backends import Backend
-from model_router.backends.connect import connect
+from model_router.backends.connect import connect, connect_configured
 from model_router.choice import seats
-from model_router.wire import CompletionError, Json, completions_route, event_stream, json_response
-
-AUTOMATIC = "MoM"
+from model_router.dispatch import dispatch
+from model_router.lane import Lane
+from model_router.metrics import Call, Metrics
+from model_router.routing.classifier import Classifier
+from model_router.routing.config import WHITE, load_config
+from model_router.routing.plan import Plan, plan
+from model_router.routing.prompt import users_words
+from model_router.routing.schema import Model
+from model_router.wire import COMPLETIONS_PATH, CompletionError, Json, json_response, json_route, with_messages
 
 
 def create_app(settings: Settings) -> Starlette:
     router = _Router(settings)
-    routes = [health_route("router"), Route("/v1/models", router.models), completions_route(router.answer)]
+    routes = [
+        health_route("router"),
+        Route("/v1/models", router.models),
+        json_route(COMPLETIONS_PATH, router.answer),
+        json_route(CLASSIFY_PATH, router.classify),
+        Route("/api/v1/decisions", router.metrics.recent),
+        Route("/metrics", router.metrics.scrape),
+    ]
     return Starlette(routes=routes, lifespan=router.lifespan)
 
 
 class _Router:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._backends: dict[str, Backend] = {
-            seat_name(role, number): connect(seat.choice, role, seat.settings)
-            for role in get_args(Role)
-            if settings.router_role in (None, role)
-            for number, seat in enumerate(seats(settings, role))
-        }
+        self._settings, self.metrics = settings, Metrics()
+        serves_white = settings.router_role != "judge"
+        self._plan = plan(settings) if serves_white else Plan(load_config(settings.router_config), {}, WHITE, {})
+        self._classifier = Classifier(self._plan.config.routing)
+        self._lanes: dict[str, Lane] = {}
+        entries = {entry.name: entry for entry in self._plan.config.providers.models}
+        for name, choice in self._plan.models.items():
+            if name == WHITE:
+                self._add(Model(name=name), connect(choice, "white", settings))
+            else:
+                self._add(entries[name], connect_configured(choice, entries[name], settings))
+        if serves_white:
+            self._lanes.setdefault(WHITE, self._lanes[self._plan.default])
+        for number, seat in enumerate(seats(settings, "judge") if settings.router_role != "white" else []):
+            self._add(Model(name=seat_name("judge", number)), connect(seat.choice, "judge", seat.settings))
+
+    def _add(self, entry: Model, backend: Backend) -> None:
+        shared = self._plan.config.providers.defaults.model_dump(exclude={"default_model", *entry.model_fields_set})
+        self._lanes[entry.name] = Lane(backend, entry.model_copy(update=shared), self.metrics)
 
     @contextlib.asynccontextmanager
     async def lifespan(self, _: Starlette) -> AsyncIterator[None]:
+        if self._plan.has_choice:
+            threading.Thread(target=self._classifier.similarity.load, daemon=True).start()
         yield
-        for backend in self._backends.values():
-            await backend.aclose()
+        for lane in set(self._lanes.values()):
+            await lane.backend.aclose()
 
-    async def answer(self, body: Json) -> Response:
-        backend = await self._route(str(body.get("model") or AUTOMATIC))
-        body = self._sampling(body) | body
-        if body.get("stream"):
-            return await event_stream(backend.stream(body))
-        return json_response(await backend.complete(body))
+    async def answer(self, request: Request, body: Json) -> Response:
+        body, model = with_messages(body), str(body.get("model") or AUTOMATIC)
+        if model == AUTOMATIC and self._plan.routes:
+            hint = request.headers.get(ROUTE_BY_HEADER)
+            text = users_words(body["messages"]) if hint is None else routed_part(unquote(hint))
+            call, names = await self._decide(text, embed=self._plan.has_choice)
+            lanes = [self._lanes[name] for name in names]
+        else:
+            call, lanes = Call(""), [await self._named(WHITE if model == AUTOMATIC else model)]
+        with contextlib.suppress(CompletionError):
+            await lanes[0].info()  # a llama.cpp server's name is known only once it has been asked
+        call.model = lanes[0].backend.name
+        try:
+            return await dispatch(self._sampling(body) | body, lanes, call)
+        except asyncio.CancelledError:
+            call.error = "cancelled"
+            raise
+        finally:
+            self.metrics.record(call)
+
+    async def classify(self, _: Request, body: Json) -> Response:
+        text = users_words(messages) if isinstance(messages := body.get("messages"), list) else body.get("text")
+        if not (isinstance(text, str) and text.strip()):
+            raise CompletionError(400, "invalid_request", "The request needs `text`, or a user's words in `messages`.")
+        call, names = await self._decide(routed_part(text), embed=True)
+        found = {"category": call.decision, "confidence": call.confidence, "method": call.method}
+        return json_response(
+            {
+                "classification": found | {"processing_time_ms": round(call.routing_seconds * 1000)},
+                "routing_decision": call.decision,
+                "recommended_model": names[0],
+            }
+        )
 
     async def models(self, _: Request) -> Response:
-        entries = await asyncio.gather(*map(self._entry, self._backends))
-        aliases = [entry | {"id": AUTOMATIC} for entry in entries if entry["id"] == "white"]
+        entries = await asyncio.gather(*map(self._entry, self._lanes))
+        automatic = {"id": AUTOMATIC, "routes": self._plan.routes, "default": self._plan.default}
+        aliases = [entry | automatic for entry in entries if entry["id"] == self._plan.default]
         return json_response({"object": "list", "data": [*entries, *aliases]})
 
-    async def _route(self, model: str) -> Backend:
-        if backend := self._backends.get("white" if model == AUTOMATIC else model):
-            return backend
+    async def _decide(self, text: str, *, embed: bool) -> tuple[Call, list[str]]:
+        started = time.perf_counter()
+        found = await self._classifier.classify(text, embed=embed)
+        call = Call("", found.decision, found.method, found.confidence, time.perf_counter() - started)
+        return call, self._plan.routes.get(found.decision, [self._plan.default])
+
+    async def _named(self, model: str) -> Lane:
+        if lane := self._lanes.get(model):
+            return lane
         if model == "judge":
             raise CompletionError(404, "model_not_found", "The judge is offline. Set JUDGE_MODEL to give it a model.")
-        for backend in self._backends.values():
-            if backend.name != model:
-                with contextlib.suppress(CompletionError):
-                    await backend.info()  # a llama.cpp server's name is known only once it has been asked
-            if backend.name == model:
-                return backend
-        known = ", ".join(self._backends)
+        for lane in self._lanes.values():
+            with contextlib.suppress(CompletionError):
+                await lane.info()
+            if lane.backend.name == model:
+                return lane
+        known = ", ".join(self._lanes)
         raise CompletionError(404, "model_not_found", f"The router has no model {model[:100]!r}. It has: {known}.")
 
     def _sampling(self, body: Json) -> Json:
@@ -74,11 +136,11 @@ class _Router:
         limit = {} if "max_completion_tokens" in body else {"max_tokens": settings.llm_max_tokens}
         return {"seed": settings.llm_seed, "temperature": settings.llm_temperature, **limit}
 
-    async def _entry(self, role: str) -> Json:
+    async def _entry(self, name: str) -> Json:
         """A back end that is down has `error` in place of `tieout`, and does not hide the others."""
-        entry: Json = {"id": role, "object": "model", "created": 0, "owned_by": "tieout"}
+        entry: Json = {"id": name, "object": "model", "created": 0, "owned_by": "tieout"}
         try:
-            info = await self._backends[role].info()
+            info = await self._lanes[name].info(fresh=True)
         except CompletionError as error:
             return entry | error.body()
         return entry | {"tieout": info.model_dump() | self._sampling({})}

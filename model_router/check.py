@@ -1,6 +1,7 @@
 """Proving that a role's model answers, before a run depends on it."""
 
 import contextlib
+from collections.abc import Callable
 
 from agent_kit.errors import InputError, ServiceError
 from agent_kit.model_client import ModelClient, ModelError, ModelInfo, Role
@@ -8,9 +9,9 @@ from agent_kit.model_client import ModelClient, ModelError, ModelInfo, Role
 _SECONDS = 45
 
 
-async def check(router_url: str, role: Role, seat: int = 0) -> ModelInfo:
+async def check(router_url: str, role: Role, seat: int = 0, model: str | None = None) -> ModelInfo:
     """Ask for one token. A bad key, an unknown model or a dead endpoint is an InputError."""
-    async with contextlib.aclosing(ModelClient(router_url, role, seat=seat, timeout=_SECONDS)) as client:
+    async with contextlib.aclosing(ModelClient(router_url, role, seat=seat, model=model, timeout=_SECONDS)) as client:
         try:
             await _one_token(client)
             return await client.info()
@@ -28,6 +29,36 @@ async def check_all(router_url: str, role: Role) -> list[ModelInfo]:
     async with contextlib.aclosing(ModelClient(router_url, role, timeout=_SECONDS)) as client:
         seats = await client.seats()
     return [first, *[await check(router_url, role, seat) for seat in range(1, seats)]]
+
+
+async def check_white(router_url: str, warn: Callable[[str], None]) -> tuple[ModelInfo, dict[str, list[ModelInfo]]]:
+    """White's default model, and each decision's models. One that fails is only a warning if it has a stand-in."""
+    async with contextlib.aclosing(ModelClient(router_url, "white", timeout=_SECONDS)) as client:
+        try:
+            routes = await client.routes()
+        except ModelError as error:
+            raise InputError(f"The white model gave no reply. {error}") from None
+        if not routes:
+            return await check(router_url, "white"), {}
+        default = await client.default()
+    infos = {default: await check(router_url, "white", model=default)}
+    failures: dict[str, InputError | ServiceError] = {}
+    for name in dict.fromkeys(name for names in routes.values() for name in names if name != default):
+        try:
+            infos[name] = await check(router_url, "white", model=name)
+        except (InputError, ServiceError) as error:
+            failures[name] = error
+    for names in routes.values():
+        if all(name in failures for name in names):
+            raise failures[names[0]]
+    for name, failure in failures.items():
+        warn(f"Warning: {failure} While it fails, its calls fall back to another model.")
+        async with contextlib.aclosing(ModelClient(router_url, "white", model=name, timeout=_SECONDS)) as client:
+            try:
+                infos[name] = await client.info()
+            except ModelError:
+                infos[name] = ModelInfo(name=name, host="a server that is down")
+    return infos[default], {decision: [infos[name] for name in names] for decision, names in routes.items()}
 
 
 async def _one_token(client: ModelClient) -> None:

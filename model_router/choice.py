@@ -85,6 +85,19 @@ def seats(settings: Settings, role: Role) -> list[Seat]:
     return jury
 
 
+def configured(name: str, base_url: str | None, key: SecretStr | None, settings: Settings) -> Choice:
+    """A model of the router's configuration, whose file is relative to that configuration."""
+    url = _url(base_url, "Its base_url")
+    if url and name == "llama.cpp":
+        return Running(name, url)
+    if settings.router_config and _is_path(name) and not name.startswith(("~", HUB_PREFIX)):
+        name = str(settings.router_config.expanduser().absolute().parent / name)
+    choice = _named(name, url, settings)
+    if isinstance(choice, Hosted):
+        return _with_key(choice, key or _provider_key(choice, settings), "its api_key_env")
+    return choice
+
+
 def _white(settings: Settings) -> Choice:
     name, base_url = settings.llm_model, _url(settings.llm_base_url, "LLM_BASE_URL")
     if not name:

@@ -19,6 +19,8 @@ from model_router.local.engine import Engine, find_engine
 from model_router.local.hardware import cores, nvidia_memory, output_of
 from model_router.local.model import inspect
 from model_router.local.store import FALLBACK, best_default, stored
+from model_router.routing.config import WHITE
+from model_router.routing.plan import plan
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,13 @@ def findings(settings: Settings) -> list[Finding]:
         except InputError as error:
             cause, _, fix = str(error).partition(". ")
             found.append(Finding(f"{role} model", False, cause, fix))
+    if found[0].ok:
+        try:
+            routed = {name: choice for name, choice in plan(settings).models.items() if name != WHITE}
+            needs_engine |= any(isinstance(choice, Local) for choice in routed.values())
+            found += [_model(f"routed model {name}", choice, settings) for name, choice in routed.items()]
+        except InputError as error:
+            found.append(Finding("router", False, str(error)))
     if needs_engine:
         engine = find_engine()
         found += [_engine(engine), _gpu(engine)]
@@ -59,8 +68,9 @@ def _model(topic: str, choice: Choice | None, settings: Settings) -> Finding:
     candidates = [choice] if choice.named else [best_default(), FALLBACK]
     ready = next(filter(stored, candidates), None)
     detail = f"{ready.name} at {stored(ready)}" if ready else f"{candidates[0].name}, which the first run downloads"
-    has_key = settings.llm_api_key or settings.gemini_api_key or settings.openai_api_key or settings.anthropic_api_key
-    unused = "A key is set but unused. Set LLM_MODEL to use a hosted model." if has_key and not choice.named else ""
+    has_key = settings.llm_api_key or settings.openai_api_key or settings.anthropic_api_key
+    is_plain = not (choice.named or settings.router_config)
+    unused = "A key is set but unused. Set LLM_MODEL to use a hosted model." if has_key and is_plain else ""
     return Finding(topic, True, detail, unused)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from typing import Any
@@ -14,15 +15,32 @@ Json = dict[str, Any]
 """A request, reply or chunk. Its fields pass through, so it has no model of ours."""
 Chunks = AsyncGenerator[Json, None]
 
+COMPLETIONS_PATH = "/v1/chat/completions"
 MAX_BODY_BYTES = 8 * 2**20
 
 
 class CompletionError(Exception):
     """Why there is no completion: an HTTP status, OpenAI's code for it, and one line."""
 
-    def __init__(self, status: int, code: str, message: str) -> None:
+    def __init__(self, status: int, code: str, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
-        self.status, self.code = status, code
+        self.status, self.code, self.retry_after = status, code, retry_after
+
+    @property
+    def is_the_models_fault(self) -> bool:
+        """Another model might have answered the same request."""
+        return self.status not in (400, 413)
+
+    @property
+    def may_pass(self) -> bool:
+        """The same model might answer it in a moment."""
+        return self.code in ("rate_limit_exceeded", "backend_error", "backend_unreachable")
+
+    def response(self) -> Response:
+        response = json_response(self.body(), self.status)
+        if self.retry_after is not None:
+            response.headers["Retry-After"] = str(math.ceil(self.retry_after))
+        return response
 
     def body(self) -> Json:
         kind = "invalid_request_error" if self.status < 500 else "server_error"
@@ -34,11 +52,15 @@ def json_response(body: Json, status: int = 200) -> Response:
 
 
 def completions_route(answer: Callable[[Json], Awaitable[Response]]) -> Route:
-    """`POST /v1/chat/completions`. `answer` is cancelled if the caller hangs up, which frees the model."""
+    return json_route(COMPLETIONS_PATH, lambda _, body: answer(with_messages(body)))
+
+
+def json_route(path: str, answer: Callable[[Request, Json], Awaitable[Response]]) -> Route:
+    """A POST of a JSON object. `answer` is cancelled if the caller hangs up, which frees the model."""
 
     async def endpoint(request: Request) -> Response:
         try:
-            work = asyncio.ensure_future(answer(await _read(request)))
+            work = asyncio.ensure_future(answer(request, await _read(request)))
             hang_up = asyncio.ensure_future(request.receive())
             try:
                 await asyncio.wait([work, hang_up], return_when=asyncio.FIRST_COMPLETED)
@@ -47,11 +69,18 @@ def completions_route(answer: Callable[[Json], Awaitable[Response]]) -> Route:
                 work.cancel()
                 hang_up.cancel()
         except CompletionError as error:
-            return json_response(error.body(), error.status)
+            return error.response()
         except ClientDisconnect:
             return Response(status_code=499)
 
-    return Route("/v1/chat/completions", endpoint, methods=["POST"])
+    return Route(path, endpoint, methods=["POST"])
+
+
+def with_messages(body: Json) -> Json:
+    messages = body.get("messages")
+    if not (isinstance(messages, list) and messages and all(isinstance(message, dict) for message in messages)):
+        raise CompletionError(400, "invalid_request", "The request needs `messages`, a list of objects.")
+    return body
 
 
 async def event_stream(chunks: Chunks) -> Response:
@@ -86,7 +115,6 @@ async def _read(request: Request) -> Json:
         json.dumps(body, allow_nan=False, ensure_ascii=False).encode()  # refuses NaN and half a surrogate pair
     except (ValueError, RecursionError):
         raise CompletionError(400, "invalid_request", "The request is not valid JSON.") from None
-    messages = body.get("messages") if isinstance(body, dict) else None
-    if not (isinstance(messages, list) and messages and all(isinstance(message, dict) for message in messages)):
-        raise CompletionError(400, "invalid_request", "The request needs `messages`, a list of objects.")
+    if not isinstance(body, dict):
+        raise CompletionError(400, "invalid_request", "The request is not a JSON object.")
     return {name: value for name, value in body.items() if value is not None}

@@ -1,17 +1,20 @@
 """Starting the router, and the local models behind it, for the roles that need a model."""
 
 import contextlib
+import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agent_kit.model_client import ModelInfo, Role
 from agent_kit.settings import Settings
-from model_router.check import check_all
-from model_router.choice import HUB_PREFIX, Choice, Local, Seat, seats
+from model_router.check import check_all, check_white
+from model_router.choice import HUB_PREFIX, Choice, Local, seats
 from model_router.local import prepare
+from model_router.routing.config import WHITE
+from model_router.routing.plan import plan
 from tieout.background import run_blocking
 from tieout.processes.child import Child
-from tieout.processes.supervisor import Supervisor
+from tieout.processes.supervisor import Supervisor, notify_on_stderr
 
 LOOPBACK = "127.0.0.1"
 
@@ -20,37 +23,95 @@ LOOPBACK = "127.0.0.1"
 class Router:
     url: str
     models: dict[Role, ModelInfo]
-    """Each role's model, or a jury's first."""
+    """White's default model, and the judge's or a jury's first."""
     judges: list[ModelInfo]
     """Empty if the judge is offline."""
+    routes: dict[str, list[ModelInfo]] = field(default_factory=dict)
+    """For each of white's decisions, its model and then its fallbacks. Empty if white's model is pinned."""
 
 
 def start_router(supervisor: Supervisor, settings: Settings, roles: Sequence[Role]) -> Router | None:
-    """A router whose models have each answered a test call, or None if no role has a model."""
-    chosen = {role: found for role in roles if (found := seats(settings, role))}
-    if not chosen:
+    """A router whose models have each had a test call, or None if no role has a model."""
+    if not (roles := [role for role in roles if seats(settings, role)]):
         return None
-    url = settings.router_url or _start(supervisor, settings, chosen)
-    models = {role: run_blocking(check_all, url, role) for role in chosen}
-    return Router(url, {role: infos[0] for role, infos in models.items()}, models.get("judge", []))
+    url = settings.router_url or _start(supervisor, settings, roles)
+    models: dict[Role, ModelInfo] = {}
+    routes: dict[str, list[ModelInfo]] = {}
+    if "white" in roles:
+        models["white"], routes = run_blocking(check_white, url, notify_on_stderr)
+        for line in _receivers(routes):
+            notify_on_stderr(line)
+    if judges := run_blocking(check_all, url, "judge") if "judge" in roles else []:
+        models["judge"] = judges[0]
+    return Router(url, models, judges, routes)
 
 
-def _start(supervisor: Supervisor, settings: Settings, chosen: dict[Role, list[Seat]]) -> str:
-    servers: dict[Choice, Child] = {}
-    wiring: dict[str, str] = {"router_role": next(iter(chosen))} if len(chosen) == 1 else {}
-    for role, found in chosen.items():
-        for seat in found:
-            if isinstance(seat.choice, Local) and seat.choice not in servers:
-                model = prepare(seat.choice, settings)  # here and not in the child, so that the user sees its progress
-                settled = {} if seat.choice.named else {"llm_model": HUB_PREFIX + model.name}
-                own = seat.settings.model_copy(update=settled)
-                flags = ["--for-judge"] if role == "judge" else []
-                port = supervisor.reserve("model")
-                servers[seat.choice] = supervisor.start("model", own, LOOPBACK, port, *flags)
-        wiring[f"{role}_server_url"] = ",".join(servers[s.choice].url if s.choice in servers else "" for s in found)
+def with_configured_models(supervisor: Supervisor, settings: Settings) -> Settings:
+    """Starts the local models of ROUTER_CONFIG for a router that runs alone, and gives that router's settings."""
+    if settings.router_role == "judge" or settings.router_server_urls != "{}":
+        return settings
+    servers = _Servers(supervisor)
+    urls = servers.configured(settings)
+    servers.wait()
+    return settings.model_copy(update={"router_server_urls": urls})
+
+
+def _receivers(routes: dict[str, list[ModelInfo]]) -> list[str]:
+    """Who gets white's prompts, if routing can send them to a second model or off this machine."""
+    decisions: dict[str, list[str]] = {}
+    for decision, infos in routes.items():
+        for number, info in enumerate(infos):
+            uses = decisions.setdefault(f"{info.name} at {info.host}", [])
+            uses.append(f"{decision} (as a fallback)" if number else decision)
+    if len(decisions) < 2 and all(info.local for infos in routes.values() for info in infos):
+        return []
+    lines = [f"Prompts go to {receiver} for {', '.join(uses)}." for receiver, uses in decisions.items()]
+    return [*lines, "To keep all of white's calls on one model, name it with --model."]
+
+
+class _Servers:
+    """One server for each local model, however many roles and decisions use it."""
+
+    def __init__(self, supervisor: Supervisor) -> None:
+        self._supervisor = supervisor
+        self._children: dict[Choice, Child] = {}
+
+    def url(self, choice: Choice | None, settings: Settings, *flags: str) -> str:
+        """Empty for a model that is not Tieout's to serve. `settings` are those that choose it."""
+        if not isinstance(choice, Local):
+            return ""
+        if choice not in self._children:
+            model = prepare(choice, settings)  # here and not in the child, so that the user sees its progress
+            own = settings if choice.named else settings.model_copy(update={"llm_model": HUB_PREFIX + model.name})
+            port = self._supervisor.reserve("model")
+            self._children[choice] = self._supervisor.start("model", own, LOOPBACK, port, *flags)
+        return self._children[choice].url
+
+    def configured(self, settings: Settings) -> str:
+        urls = {}
+        for name, choice in plan(settings).models.items():
+            if name != WHITE and isinstance(choice, Local):
+                model = str(choice.path) if choice.path else HUB_PREFIX + choice.name
+                urls[name] = self.url(choice, settings.model_copy(update={"llm_model": model}))
+        return json.dumps(urls)
+
+    def wait(self) -> None:
+        for child in self._children.values():
+            self._supervisor.wait_for(child)
+
+
+def _start(supervisor: Supervisor, settings: Settings, roles: list[Role]) -> str:
+    servers = _Servers(supervisor)
+    wiring: dict[str, str] = {"router_role": roles[0]} if len(roles) == 1 else {}
+    if "white" in roles:
+        wiring["white_server_url"] = servers.url(plan(settings).models.get(WHITE), settings)
+        wiring["router_server_urls"] = servers.configured(settings)
+    if "judge" in roles:
+        urls = [servers.url(seat.choice, seat.settings, "--for-judge") for seat in seats(settings, "judge")]
+        wiring["judge_server_url"] = ",".join(urls)
     router = supervisor.start("router", settings.model_copy(update=wiring), LOOPBACK, supervisor.reserve("router"))
-    for child in (*servers.values(), router):
-        supervisor.wait_for(child)
+    servers.wait()
+    supervisor.wait_for(router)
     return router.url
 
 

@@ -50,7 +50,7 @@ async def reword(
         question = reply.text.strip('"')
         if reply.finish_reason == "length" or not _asks_the_same(question, task.question):
             return task
-        return task.model_copy(update={"question": question, "worded_by": reply.model})
+        return task.model_copy(update={"question": question, "worded_by": reply.model if reply.decision else info.name})
 
     jobs = [asyncio.create_task(one(task)) for task in tasks]
     try:

@@ -1,8 +1,10 @@
 """The back end for a role's choice of model."""
 
+import json
 import os
 from urllib.parse import urlsplit
 
+from agent_kit.errors import InputError
 from agent_kit.model_client import Role
 from agent_kit.serving import http_url
 from agent_kit.settings import DEFAULT_PORTS, Settings
@@ -12,6 +14,7 @@ from model_router.backends.failures import Failures
 from model_router.backends.hosted import HostedBackend
 from model_router.backends.llama import LlamaBackend
 from model_router.choice import Choice, Hosted, Running, choose
+from model_router.routing.schema import Model
 
 _HOSTS = {"gemini": "generativelanguage.googleapis.com", "openai": "api.openai.com", "anthropic": "api.anthropic.com"}
 
@@ -19,9 +22,33 @@ _HOSTS = {"gemini": "generativelanguage.googleapis.com", "openai": "api.openai.c
 def connect(choice: Choice, role: Role, settings: Settings) -> Backend:
     if not isinstance(choice, Hosted):
         url = choice.base_url if isinstance(choice, Running) else _server_url(choice, role, settings)
-        failures = Failures(choice.name, _host(url), "that the server needs no key", settings.redact)
-        return LlamaBackend(choice.name, url, None, failures)
-    failures = Failures(choice.name, _provider_host(choice), _key_variable(choice, role, settings), settings.redact)
+        return _llama(choice.name, url, settings)
+    return _hosted(choice, _key_variable(choice, role, settings), settings)
+
+
+def connect_configured(choice: Choice, entry: Model, settings: Settings) -> Backend:
+    if isinstance(choice, Hosted):
+        usual = f"{choice.provider.upper()}_API_KEY" if choice.provider else f"the api_key_env of {entry.name}"
+        return _hosted(choice, entry.api_key_env or usual, settings)
+    url = choice.base_url if isinstance(choice, Running) else json.loads(settings.router_server_urls).get(entry.name)
+    if not url:
+        raise InputError(
+            f"Nothing serves the router's model {entry.name}. Start it with `tieout serve model`, "
+            "and give it `provider_model_id: llama.cpp` and that server's `base_url`."
+        )
+    return _llama(choice.name, url, settings)
+
+
+def _llama(name: str, url: str, settings: Settings) -> Backend:
+    return LlamaBackend(name, url, None, Failures(name, _host(url), "that the server needs no key", settings.redact))
+
+
+def _hosted(choice: Hosted, key_variable: str, settings: Settings) -> Backend:
+    def redact(text: str) -> str:  # `api_key_env` may name a variable that does not look like a secret's
+        key = choice.key.get_secret_value() if choice.key else ""
+        return settings.redact(text.replace(key, "[redacted]") if len(key) >= 6 else text)
+
+    failures = Failures(choice.name, _provider_host(choice), key_variable, redact)
     if choice.base_url and not choice.provider:
         return CompatibleBackend(choice.name, choice.base_url, choice.key, failures)
     return HostedBackend(choice, failures)

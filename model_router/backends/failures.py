@@ -20,7 +20,7 @@ class Failures:
     key_variable: str
     redact: Callable[[str], str]
 
-    def refused(self, status: int, detail: str) -> CompletionError:
+    def refused(self, status: int, detail: str, retry_after: float | None = None) -> CompletionError:
         """The back end answered with an error."""
         who, line = f"{self.model} at {self.host}", self._line(detail)
         if status == 401 or _BAD_KEY.search(detail):  # the reply may quote part of the key, so it is left out
@@ -30,12 +30,14 @@ class Failures:
         if status == 404:
             return CompletionError(404, "model_not_found", f"{who} was not found ({line}). Check its name and address.")
         if status == 429:
-            return CompletionError(429, "rate_limit_exceeded", f"{who} is over its rate limit or quota: {line}")
+            message = f"{who} is over its rate limit or quota: {line}"
+            return CompletionError(429, "rate_limit_exceeded", message, retry_after)
         if _OVERFLOW.search(detail):
             return CompletionError(400, "context_length_exceeded", f"The prompt is too long for {self.model}: {line}")
         if 400 <= status < 500:
             return CompletionError(400, "invalid_request", f"{who} refused the request: {line}")
-        return CompletionError(503 if status == 503 else 502, "backend_error", f"{who} failed (HTTP {status}): {line}")
+        message = f"{who} failed (HTTP {status}): {line}"
+        return CompletionError(503 if status == 503 else 502, "backend_error", message, retry_after)
 
     def unreachable(self, detail: str) -> CompletionError:
         message = f"{self.model} at {self.host} does not answer ({self._line(detail)}). Check that it is running."

@@ -5,6 +5,7 @@ import importlib.metadata
 import re
 from typing import Any
 
+from agent_kit.http import retry_after
 from agent_kit.model_client import ModelInfo
 from model_router.backends.compatible import REPLY_SECONDS
 from model_router.backends.failures import Failures
@@ -19,6 +20,7 @@ _FIELDS = {
     *("frequency_penalty", "presence_penalty", "logit_bias", "logprobs", "top_logprobs", "user"),
 }
 _NO_CONNECTION = re.compile(r"Connection error|Cannot connect|connection attempts failed|Connection refused", re.I)
+_RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d{1,5}(?:\.\d+)?)s"')  # Gemini says it in the body
 _PREAMBLE = re.compile(r"^(litellm\.\w+: |\w+(Error|Exception)\w*(: | - ))+")
 
 
@@ -72,4 +74,11 @@ class HostedBackend:
         status = status if isinstance(status, int) else 502
         if status == 408 or (status >= 500 and _NO_CONNECTION.search(detail)):
             return self._failures.unreachable(detail)
-        return self._failures.refused(status, detail)
+        return self._failures.refused(status, detail, _pause(error, detail))
+
+
+def _pause(error: Exception, detail: str) -> float | None:
+    if stated := _RETRY_DELAY.search(detail):
+        return float(stated[1])
+    response = getattr(error, "response", None)
+    return retry_after(getattr(error, "litellm_response_headers", None) or getattr(response, "headers", None) or {})

@@ -1,0 +1,103 @@
+"""One back end with its queue, retries and circuit breaker."""
+
+import asyncio
+import contextlib
+import random
+import time
+from collections.abc import AsyncIterator
+
+from starlette.responses import Response
+
+from agent_kit.model_client import ModelInfo
+from model_router.backends import Backend
+from model_router.metrics import Metrics
+from model_router.routing.schema import Model
+from model_router.wire import Chunks, CompletionError, Json, event_stream, json_response
+
+LONGEST_PAUSE_SECONDS = 15
+_FIRST_PAUSE_SECONDS = 0.25
+_SLOW_FAILURE_SECONDS = 60  # a call that took this long to fail is not tried again
+
+
+class Lane:
+    def __init__(self, backend: Backend, entry: Model, metrics: Metrics) -> None:
+        self.backend, self._entry, self._metrics = backend, entry, metrics
+        self._slots = asyncio.Semaphore(entry.max_concurrent)
+        self._admitted = 0
+        self._failures_in_a_row = 0
+        self._open_until = 0.0
+        self._info: ModelInfo | None = None
+
+    async def info(self, *, fresh: bool = False) -> ModelInfo:
+        if fresh or self._info is None:
+            self._info = await self.backend.info()
+        return self._info
+
+    @property
+    def is_tripped(self) -> bool:
+        return self._failures_in_a_row >= self._entry.breaker_failures
+
+    async def answer(self, body: Json, *, has_fallback: bool) -> Response:
+        """While the breaker is open, a call with a fallback is refused, and any other gets a single try.
+
+        Refusing those too would let one request that upsets a model fail other attempts, and so change their scores.
+        """
+        if self.is_tripped and has_fallback:
+            if time.monotonic() < self._open_until:
+                raise CompletionError(503, "circuit_open", f"{self.backend.name} keeps failing, and is being rested.")
+            self._open_until = time.monotonic() + self._entry.breaker_seconds  # this call alone probes it
+        try:
+            response = await self._retrying(self._with_thinking(body), 0 if self.is_tripped else self._entry.retries)
+        except CompletionError as error:
+            if error.is_the_models_fault and error.code != "queue_full":
+                self._failures_in_a_row += 1
+                self._open_until = time.monotonic() + self._entry.breaker_seconds
+            raise
+        self._failures_in_a_row = 0
+        return response
+
+    async def _retrying(self, body: Json, retries: int) -> Response:
+        for retry in range(retries):
+            started = time.monotonic()
+            try:
+                return await self._once(body)
+            except CompletionError as error:
+                pause = error.retry_after or min(_FIRST_PAUSE_SECONDS * 2**retry, 8) * random.uniform(1, 1.5)
+                was_slow = time.monotonic() - started > _SLOW_FAILURE_SECONDS
+                if not error.may_pass or was_slow or pause > LONGEST_PAUSE_SECONDS:
+                    raise
+            self._metrics.retries.labels(self.backend.name).inc()
+            await asyncio.sleep(pause)
+        return await self._once(body)
+
+    async def _once(self, body: Json) -> Response:
+        if body.get("stream"):
+            return await event_stream(self._chunks(body))
+        async with self._slot():
+            reply = await self.backend.complete(body)
+        self._metrics.count_tokens(self.backend.name, reply)
+        return json_response(reply)
+
+    async def _chunks(self, body: Json) -> Chunks:
+        async with self._slot(), contextlib.aclosing(self.backend.stream(body)) as chunks:
+            async for chunk in chunks:
+                self._metrics.count_tokens(self.backend.name, chunk)
+                yield chunk
+
+    @contextlib.asynccontextmanager
+    async def _slot(self) -> AsyncIterator[None]:
+        if self._admitted >= self._entry.max_concurrent + self._entry.max_queue:
+            message = f"{self.backend.name} already has {self._admitted} calls running or waiting. Send fewer at once."
+            raise CompletionError(429, "queue_full", message, retry_after=1)
+        self._admitted += 1
+        try:
+            async with self._slots:
+                with self._metrics.completion_seconds.labels(self.backend.name).time():
+                    yield
+        finally:
+            self._admitted -= 1
+
+    def _with_thinking(self, body: Json) -> Json:
+        effort = {"reasoning_effort": self._entry.reasoning_effort} if self._entry.reasoning_effort else {}
+        limits = [name for name in ("max_tokens", "max_completion_tokens") if type(body.get(name)) is int]
+        return effort | body | {name: body[name] + self._entry.thinking_tokens for name in limits if body[name] > 0}

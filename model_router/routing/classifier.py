@@ -1,0 +1,83 @@
+"""Which decision holds for a text. Markers win; then priority decides, and the embedder runs only if it matters."""
+
+import asyncio
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from model_router.routing.plan import NO_MATCH
+from model_router.routing.schema import Condition, Decision, KeywordSignal, Routing
+from model_router.routing.similarity import Similarity
+
+_CACHED_TEXTS = 2048
+
+
+@dataclass(frozen=True)
+class Classification:
+    decision: str
+    method: Literal["marker", "keyword", "embedding", "keyword_only"]
+    """`keyword_only`: the embedder was not asked or is missing, and might have decided otherwise."""
+    confidence: float
+
+
+class Classifier:
+    def __init__(self, routing: Routing) -> None:
+        self._decisions = sorted(routing.decisions, key=lambda decision: -decision.priority)
+        leaves = [leaf for decision in self._decisions if decision.rules for leaf in decision.rules.leaves()]
+        used = {(leaf.type, leaf.name) for leaf in leaves}
+        self._keywords = [(s, s.patterns()) for s in routing.signals.keywords if ("keyword", s.name) in used]
+        self.similarity = Similarity([s for s in routing.signals.embeddings if ("embedding", s.name) in used])
+        self._embedded: dict[str, Classification] = {}
+
+    async def classify(self, text: str, *, embed: bool = True) -> Classification:
+        if known := self._marked(text) or self._embedded.get(text):
+            return known
+        words = {signal.name for signal, patterns in self._keywords if _fires(signal, patterns, text)}
+        if decision := self._first(words, None):
+            return Classification(decision, "keyword", 1.0)
+        scores = await asyncio.to_thread(self.similarity.nearest, text) if embed else None
+        decision = self._first(words, scores or {}) or NO_MATCH
+        if scores is None:
+            return Classification(decision, "keyword_only", 0.0)
+        if len(self._embedded) >= _CACHED_TEXTS:
+            del self._embedded[next(iter(self._embedded))]
+        self._embedded[text] = Classification(decision, "embedding", max(scores.values(), default=0.0))
+        return self._embedded[text]
+
+    def _marked(self, text: str) -> Classification | None:
+        start = text.lstrip("\ufeff").casefold()
+        for decision in self._decisions:
+            if any(start.startswith(marker.casefold()) for marker in decision.markers):
+                return Classification(decision.name, "marker", 1.0)
+        return None
+
+    def _first(self, words: set[str], nearest: dict[str, float] | None) -> str | None:
+        """The decision of highest priority that holds. None if that depends on embeddings, which are not given."""
+        open_decision: Decision | None = None
+        for decision in self._decisions:
+            if open_decision and decision.priority < open_decision.priority:
+                return None
+            holds = _holds(decision.rules, words, nearest) if decision.rules else True
+            if holds:
+                return decision.name
+            if holds is None:
+                open_decision = decision
+        return None if open_decision else NO_MATCH
+
+
+def _fires(signal: KeywordSignal, patterns: list[re.Pattern[str]], text: str) -> bool:
+    found = (pattern.search(text) for pattern in patterns)
+    return all(found) if signal.operator == "AND" else any(found) == (signal.operator == "OR")
+
+
+def _holds(rule: Condition, words: set[str], nearest: dict[str, float] | None) -> bool | None:
+    """None is unknown."""
+    if rule.type == "keyword":
+        return rule.name in words
+    if rule.type == "embedding":
+        return None if nearest is None else rule.name in nearest
+    values = [_holds(condition, words, nearest) for condition in rule.conditions]
+    if rule.operator == "AND":
+        return False if False in values else None if None in values else True
+    some = True if True in values else None if None in values else False
+    return some if rule.operator == "OR" or some is None else not some
