@@ -4,6 +4,7 @@ Usage: python benchmarks/tool_selection.py DATA [--misses]
 
 DATA holds the snapshot `sec`, `questions/vals/v1.1.csv` and `questions/bigfinancebench/subset.jsonl`. No tool and no
 language model is called. The labels in tool_selection.jsonl are a model's; a list of several means that any will do.
+The first and second parts have been tuned on, and the held-out part has not.
 """
 
 import argparse
@@ -65,10 +66,10 @@ async def recall(title: str, selector: Selector, tools: list[ToolSpec], rows: li
         selection = await selector.select(row["question"], tools)
         found = any(tool.name in row["needed"] for tool in selection.tools)
         places = min(list(selection.scores).index(name) for name in row["needed"])
-        for group in ("all", row["half"], row["set"], f"{row['set']}, {row['half']}"):
+        for group in ("all", f"{row['part']} part", f"{row['set']} questions"):
             groups[group].append((found, places < 6, places == 0, len(selection.tools)))
         if misses and not found:
-            print("missed:", row["half"], row["needed"], " ".join(row["question"].split())[:100])
+            print("missed:", row["part"], row["needed"], " ".join(row["question"].split())[:100])
     print(f"{title} ({len(tools)} tools, {selection.ranking})")
     for group, results in sorted(groups.items()):
         found, in_six, first, sizes = zip(*results, strict=True)
