@@ -7,7 +7,7 @@ from typing import Any
 
 from agent_kit.access import Listing
 from agent_kit.errors import InputError
-from agent_kit.model_client import ModelClient, Role
+from agent_kit.model_client import ModelClient, ModelInfo, Role
 from agent_kit.serving import WILDCARDS, http_url, listen_or_move, serve
 from agent_kit.settings import DEFAULT_PORTS, load_settings
 from tieout.processes.lifeline import is_supervised
@@ -43,14 +43,17 @@ def serve_white(
         from white_agent.agent import Agent
         from white_agent.server.app import create_app
 
+        routes: dict[str, list[ModelInfo]] = {}
+
         def start_agent(supervisor: Supervisor) -> Agent:
             router = start_router(supervisor, settings, ["white"])
             assert router
+            routes.update(router.routes)
             return Agent(ModelClient(router.url, "white"), router.models["white"], settings)
 
         listing = _listing(settings.white_agent_host, listener, card_url)
         with sidecars(start_agent) as agent:
-            serve(create_app(settings, listing, agent), listener)
+            serve(create_app(settings, listing, agent, routes), listener)
 
 
 def serve_router(host: str | None, port: int | None, model: str | None) -> None:

@@ -13,12 +13,15 @@ from green_agent.suites.reading import Reading
 from tools.profiles import PROFILES
 
 RUN_FORMAT = 1
+Routes = dict[str, list[ModelInfo]]
+"""For each of the router's decisions, its model and then its fallbacks. Empty if the model is pinned."""
 
 
 class ParticipantRecord(ParticipantSpec):
     model_info: ModelInfo | None = None
-    """Known only for our own white agent, as is `loop`."""
+    """Known only for our own white agent, as are `loop` and `routes`."""
     loop: LoopSettings | None = None
+    routes: Routes = {}
 
     @classmethod
     def of(cls, spec: ParticipantSpec) -> Self:

@@ -13,12 +13,18 @@ def agent_lines(participants: Sequence[ParticipantRecord]) -> Iterator[str]:
     for participant in participants:
         model = f", on {name}" if (name := _model_name(participant)) and name != participant.name else ""
         yield f"Agent:   {participant.name} at {participant.url}{model}"
+        if len({model.name for model in _models(participant)}) > 1:
+            routes = (
+                f"{decision} to {', else '.join(m.name for m in models)}"
+                for decision, models in participant.routes.items()
+            )
+            yield f"Routes:  {'; '.join(routes)}"
     if loop := participants[0].loop:
         yield f"Loop:    {loop}"
 
 
 def destinations(participants: Sequence[ParticipantRecord], judges: Sequence[ModelInfo]) -> str:
-    models = [*(each.model_info for each in participants if each.model_info), *judges]
+    models = [*(model for each in participants for model in _models(each)), *judges]
     addresses = [*(each.url for each in participants), *(model.host for model in models if not model.local)]
     hosts = (urlsplit(each if "//" in each else f"//{each}").hostname or each for each in addresses)
     return f"Questions go to: {', '.join(dict.fromkeys('this machine' if h in _LOOPBACK else h for h in hosts))}"
@@ -27,8 +33,16 @@ def destinations(participants: Sequence[ParticipantRecord], judges: Sequence[Mod
 def judge_warnings(participants: Sequence[ParticipantRecord], judges: Sequence[ModelInfo]) -> Iterator[str]:
     families = {_family(judge.name) for judge in judges}
     for participant in participants:
-        if (name := _model_name(participant)) and _family(name) in families:
-            yield f"Warning: {participant.name} and the judge share {name}, which may favour its own answers."
+        for name in dict.fromkeys(
+            [_model_name(participant), *(models[0].name for models in participant.routes.values())]
+        ):
+            if name and _family(name) in families:
+                yield f"Warning: {participant.name} and the judge share {name}, which may favour its own answers."
+
+
+def _models(participant: ParticipantRecord) -> list[ModelInfo]:
+    routed = [model for models in participant.routes.values() for model in models]
+    return [participant.model_info, *routed] if participant.model_info else []
 
 
 def _model_name(participant: ParticipantRecord) -> str | None:

@@ -15,7 +15,14 @@ from model_router.choice import HUB_PREFIX, choose
 from tieout.launch.options import RunOptions
 from tieout.launch.plan import run_config, snapshot_name
 
-_NAMING_WHITES_MODEL = {"llm_model", "llama_cpp_base_url", "local_llm_model_path", "gemini_model", "openai_model"}
+_NAMING_WHITES_MODEL = {
+    "llm_model",
+    "llama_cpp_base_url",
+    "local_llm_model_path",
+    "gemini_model",
+    "openai_model",
+    "router_config",
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,11 @@ class ResumedRun:
             settings = settings.model_copy(update=kept)
         if self.models:
             settings = settings.model_copy(update={"llm_model": self.models[0]})
-        elif white.supervised and white.model_info and not settings.model_fields_set & _NAMING_WHITES_MODEL:
+        elif (
+            white.supervised
+            and white.model_info
+            and not (_detours(white) or settings.model_fields_set & _NAMING_WHITES_MODEL)
+        ):
             settings = settings.model_copy(update={"llm_model": _flag_for(white.model_info, "--model")})
         if settings.judge_model or [_default_judge(settings)] == [judge.name for judge in manifest.judges]:
             return settings
@@ -54,9 +65,10 @@ class ResumedRun:
         for before, now in zip(manifest.participants, participants, strict=True):
             if before.model_info and now.model_info:
                 _require_same("agent's model", _identity(before.model_info), _identity(now.model_info))
+            _require_same("routing", _detours(before) or "one model", _detours(now) or "one model")
             if before.loop:
                 _require_same("loop for white", before.loop, now.loop)
-            now.name, now.loop = before.name, before.loop
+            now.name, now.loop, now.routes = before.name, before.loop, now.routes or before.routes
         manifest.participants = participants  # our own white may be on another port this time
         self.run.save_manifest()
         return self.run
@@ -111,6 +123,13 @@ def _flag_for(model: ModelInfo, flag: str) -> str:
     if "/" not in model.name:
         raise InputError(f"The run began with the model file {model.name}. Give it again with {flag}.")
     return HUB_PREFIX + model.name
+
+
+def _detours(white: ParticipantRecord) -> str:
+    """The decisions that go to another model than white's own. Naming a model would end them."""
+    own = white.model_info.name if white.model_info else None
+    routes = sorted(white.routes.items())
+    return ", ".join(f"{decision} to {_identity(models[0])}" for decision, models in routes if models[0].name != own)
 
 
 def _identity(*models: ModelInfo) -> str:

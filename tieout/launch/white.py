@@ -69,6 +69,9 @@ def _difference(health: Health, settings: Settings) -> str | None:
     wanted = choose(settings, "white") if settings.llm_model or settings.local_llm_model_path else None
     if wanted and wanted.name != health.model.name:
         return f"runs {health.model.name}, not {wanted.name}"
+    others = {each.name for models in health.routes.values() for each in models} - {health.model.name}
+    if settings.llm_model and others:
+        return f"also routes to {', '.join(sorted(others))}"
     for name in LoopSettings.model_fields.keys() & settings.model_fields_set:
         if (theirs := getattr(health.loop, name, None)) != getattr(settings, name):
             return f"has {name.upper()}={theirs}, not {getattr(settings, name)}"
@@ -84,4 +87,5 @@ def _record(url: str, health: Health, settings: Settings, *, supervised: bool) -
         supervised=supervised,
         model_info=health.model,
         loop=health.loop,
+        routes=health.routes,
     )

@@ -18,6 +18,7 @@ class Health(BaseModel):
     """Started by hand. A launcher's own child is not shared, since it stops when that launcher does."""
     model: ModelInfo | None = None
     loop: LoopSettings | None = None
+    routes: dict[str, list[ModelInfo]] = {}
     tool_settings: dict[str, str] = {}
 
     @property

@@ -29,7 +29,7 @@ class Supervisor:
     """Starts services, notices when one dies, and stops them all on leaving its `with` block."""
 
     def __init__(self, notify: Callable[[str], None] = notify_on_stderr) -> None:
-        self._notify = notify
+        self.notify = notify
         self._children: list[Child] = []
         self._ports = contextlib.ExitStack()
         self._logs = home() / "logs" / f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
@@ -55,7 +55,7 @@ class Supervisor:
         except OSError as error:
             raise InputError(f"Cannot write to {home()}: {error.strerror}. Set TIEOUT_HOME to a folder.") from None
         log = self._logs / f"{len(self._children) + 1}-{quote(name, safe='')}.log"
-        self._children.append(Child(name, url, command, settings, log, self._notify))
+        self._children.append(Child(name, url, command, settings, log, self.notify))
         return self._children[-1]
 
     def wait_for(self, child: Child) -> Health:
