@@ -37,7 +37,7 @@ def _described(step: Step) -> tuple[str, str, bool]:
             cost = f"{step.input_tokens:,} tokens in, {step.output_tokens:,} out, {step.seconds:.1f} s"
             return "model", f"{step.purpose}: {_route(step)}{fallback}; {cost}", bool(fallback)
         case ToolCalled():
-            call = f"{step.tool} {plain(json.dumps(step.arguments, ensure_ascii=False), 120)}"
+            call = f"{step.tool} {plain(json.dumps(step.arguments, ensure_ascii=False, sort_keys=True), 120)}"
             return "call", f"{call} {'failed:' if step.failed else '->'} {plain(step.result, 120)}", step.failed
         case Reflected():
             outcome = f"{step.score}/10 by {step.by}, {'passed' if step.passed else 'not passed'}"

@@ -74,7 +74,7 @@ async def _ask(attempt: Attempt, task: Task, participant: Participant, world: Wo
         Answered,
         **outcome,
         seconds=round(asking.clock.seconds, 3),
-        self_reported=_self_report(asking, participant),
+        self_reported=report_without_secrets(asking, participant),
         tools_observable=told_of_tools or bool(attempt.calls),
         input_tokens=asking.usage.input_tokens,
         output_tokens=asking.usage.output_tokens,
@@ -135,7 +135,7 @@ async def checked_answer(reply: Awaitable[str], asking: Asking) -> str:
     return answer
 
 
-def _self_report(asking: Asking, participant: Participant) -> dict[str, Any]:
+def report_without_secrets(asking: Asking, participant: Participant) -> dict[str, Any]:
     text = json.dumps(asking.self_reported)
     return asking.self_reported if participant.hide_secrets(text) == text else {}
 

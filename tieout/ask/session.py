@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import date
 
-from green_agent.assessment.attempt import World, checked_answer, tools_granted
+from green_agent.assessment.attempt import World, checked_answer, report_without_secrets, tools_granted
 from green_agent.participants import Participant
 from green_agent.participants.asking import Asking, Conversation, Usage
 from green_agent.participants.clock import Clock
@@ -32,7 +32,8 @@ class Session:
             async with tools_granted(asking, mode, spec, self.world, self.as_of, self.view.observed_call):
                 answer = self.participant.hide_secrets(await checked_answer(self.conversation.say(question), asking))
         finally:
-            self.view.close(answer, asking.self_reported, asking.usage, asking.clock.seconds)
+            report = report_without_secrets(asking, self.participant)
+            self.view.close(answer, report, asking.usage, asking.clock.seconds)
 
 
 @contextlib.asynccontextmanager

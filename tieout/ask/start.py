@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from agent_kit.model_client import Role
 from agent_kit.serving import url_of
 from agent_kit.settings import Settings
+from agent_kit.steps import Step
 from green_agent.assessment.attempt import World
 from green_agent.judge import open_judge
 from green_agent.participants import Participant, connect
@@ -98,5 +99,10 @@ async def _world(
             open_judge(judge_url) as judge,
             serving_tools(sources, listener) as tools,
         ):
-            on_step = None if view.quiet else view.live_step
+
+            def show(step: Step) -> None:
+                if participant.hide_secrets(text := step.model_dump_json()) == text:
+                    view.live_step(step)
+
+            on_step = None if view.quiet else show
             yield participant, World(config, tools, url_of(listener), sources, judge, view.event, on_step)

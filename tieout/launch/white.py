@@ -39,7 +39,8 @@ def start_whites(
     """
     each = _one_for_each(settings, models) if len(models) > 1 else [settings]
     ports = [supervisor.reserve("white", own.white_agent_host, own.white_agent_port) for own in each]
-    records, routers = [], []
+    records: list[ParticipantRecord] = []
+    routers: list[Router] = []
     for own, port in zip(each, ports, strict=True):
         router = start_router(supervisor, own, ["white"] if routers else roles)
         assert router
