@@ -35,13 +35,15 @@ class Classifier:
         words = {signal.name for signal, patterns in self._keywords if _fires(signal, patterns, text)}
         if decision := self._first(words, None):
             return Classification(decision, "keyword", 1.0)
-        scores = await asyncio.to_thread(self.similarity.nearest, text) if embed else None
-        decision = self._first(words, scores or {}) or NO_MATCH
+        scores = await asyncio.to_thread(self.similarity.scores, text) if embed else None
+        rivals = {name: score for name, score in (scores or {}).items() if self._can_count(name, words)}
+        nearest = {max(rivals, key=rivals.__getitem__)} if rivals else set()
+        decision = self._first(words, nearest) or NO_MATCH
         if scores is None:
             return Classification(decision, "keyword_only", 0.0)
         if len(self._embedded) >= _CACHED_TEXTS:
             del self._embedded[next(iter(self._embedded))]
-        self._embedded[text] = Classification(decision, "embedding", max(scores.values(), default=0.0))
+        self._embedded[text] = Classification(decision, "embedding", max(rivals.values(), default=0.0))
         return self._embedded[text]
 
     def _marked(self, text: str) -> Classification | None:
@@ -51,7 +53,15 @@ class Classifier:
                 return Classification(decision.name, "marker", 1.0)
         return None
 
-    def _first(self, words: set[str], nearest: dict[str, float] | None) -> str | None:
+    def _can_count(self, signal: str, words: set[str]) -> bool:
+        """False if keywords rule out every decision that uses this embedding signal."""
+        return any(
+            _holds(rules, words, None) is not False
+            for decision in self._decisions
+            if (rules := decision.rules) and any((n.type, n.name) == ("embedding", signal) for n in rules.leaves())
+        )
+
+    def _first(self, words: set[str], nearest: set[str] | None) -> str | None:
         """The decision of highest priority that holds. None if that depends on embeddings, which are not given."""
         open_decision: Decision | None = None
         for decision in self._decisions:
@@ -70,7 +80,7 @@ def _fires(signal: KeywordSignal, patterns: list[re.Pattern[str]], text: str) ->
     return all(found) if signal.operator == "AND" else any(found) == (signal.operator == "OR")
 
 
-def _holds(rule: Condition, words: set[str], nearest: dict[str, float] | None) -> bool | None:
+def _holds(rule: Condition, words: set[str], nearest: set[str] | None) -> bool | None:
     """None is unknown."""
     if rule.type == "keyword":
         return rule.name in words

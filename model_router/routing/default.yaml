@@ -20,6 +20,8 @@ routing:
         conditions:
           - {type: keyword, name: asks_to_judge}
           - operator: AND
+            conditions: [{type: keyword, name: points_at_work}, {type: keyword, name: speaks_of_quality}]
+          - operator: AND
             conditions: [{type: keyword, name: mentions_work}, {type: embedding, name: evaluation}]
       modelRefs: [{model: strong}, {model: white}]
 
@@ -30,6 +32,8 @@ routing:
         operator: OR
         conditions:
           - {type: keyword, name: asks_for_data}
+          - operator: AND
+            conditions: [{type: keyword, name: asks_to_make}, {type: keyword, name: speaks_of_test_data}]
           - operator: AND
             conditions: [{type: keyword, name: mentions_data}, {type: embedding, name: data_generation}]
       modelRefs: [{model: strong}, {model: white}]
@@ -67,15 +71,39 @@ routing:
           - '(?:^|[.:?!]\s+|\b(?:please|you|to|and)\s+)(?:generate|create|write|produce|draft|invent|make up|come up with|synthesi[sz]e|fabricate|compose|devise|build|make|craft|author)\s+(?:(?!the\b|of the\b)[\w,''’&/-]+\s+){0,6}?(?:questions|test cases|examples|samples|prompts|queries|pairs|data ?set|paraphrases|variations|variants|distractors|rewordings|flashcards|quiz|(?:synthetic|fake|mock|dummy|fictional|fictitious|made-up|training|test|sample) (?:\w+ ){0,2}?(?:data|records|rows|set))\b'
           - '\b(?:paraphrase|reword|rephrase|rewrite)\s+(?:\w+\s+){0,3}?(?:questions?|prompts?|quer(?:y|ies))\b'
 
+      - name: points_at_work
+        method: regex
+        keywords:
+          - '\b(?:this|these|my|following|each|both|two|which)\s+(?:[\w''’-]+\s+){0,2}?(?:answer|response|repl(?:y|ie)|submission|draft|output|completion|solution|summar(?:y|ie)|explanation|essay|translation|argument|attempt|reasoning|calculation|paragraph|text|write-up|proof)s?\b'
+          - '\b(?:answer|response|reply|submission|draft|output|solution|summary|text|work|note)s? (?:below|above|that follows)\b'
+          - '\bthe (?:assistant|agent|chatbot|bot|model|LLM|AI|student|pupil|candidate|grader)(?:[''’]s)? (?:\w+ ){0,2}?(?:said|says|wrote|gave|got|told|claim|answer|respon|repl|output|produc|report|refus|reason|expla)'
+
+      - name: speaks_of_quality
+        method: regex
+        keywords:
+          - '\b(?:(?:in)?correct|(?:in)?accura|right\b|wrong|mistake|error|flaw|faithful|hallucinat|truthful|good\b|better|best\b|worse|weak|sound\b|valid|adequate|acceptable|complete|quality|fluen|coheren|relevan|grade|scor(?:e|ing)|rate\b|judge|evaluat|assess|critiq|feedback|verif|check|rubric|criteri|guideline|pass\b|how well|properly)'
+
+      - name: asks_to_make
+        method: regex
+        keywords:
+          - '(?:^|[.:?!,]\s+|\b(?:please|you|to)\s+)(?:generate|create|write|produce|draft|invent|make|come up|synthesi[sz]e|fabricate|compose|devise|build|craft|prepare|construct|design|assemble|put together|simulate|provide|supply|give|output|fill|populate|add|turn|convert|brainstorm)\b'
+          - '\b(?:I|we)(?: need| want|[''’]d like| would like)\b'
+
+      - name: speaks_of_test_data
+        method: regex
+        keywords:
+          - '\b(?:synthetic|fake|mock|dummy|made-up|fictitious|placeholder|labell?ed|quiz|flashcards|distractors|paraphrases|(?:re)?phrasings|utterances|fine-?tun\w+|few-shot)\b'
+          - '\b(?:test|training|evaluation|eval|benchmark|practice|exam) (?:set|suite|data|case|example|question|problem|item|task)s?\b|\bto train (?:on|an?|our)\b|\bmore (?:\w+ )?like (?:these|this|those)\b'
+
       - name: mentions_work
         method: regex
         keywords:
-          - '\b(?:answer|respon[sd]|repl[yi]|submi[st]|draft|output|completion|solution|rubric|criteri|grad(?:e|ing)\b|scor(?:e|ing)|verdict|judg|critiq|feedback|hallucinat|faithful|correct|accura|wrong|mistake|error|flaw|pass\b|claim|reasoning|explanation|summar|student|assistant|chatbot|bot\b|agent|model|candidate|essay|attempt|reference|right\b|wrote|said|says|marks?\b|out of (?:\d|ten|five))'
+          - '\b(?:answer|respon[sd]|repl[yi]|submi[st]|draft|output|completion|solution|rubric|criteri|grad(?:e|ing)\b|(?<!-)(?<!credit )scor(?:e|ing)|properly|verdict|judg|critiq|feedback|hallucinat|faithful|correct|accura|wrong|mistake|error|flaw|pass\b|claim|reasoning|explanation|summar|student|assistant|chatbot|bot\b|agent|model|candidate|essay|attempt|reference|right\b|wrote|said|says|marks?\b|out of (?:\d|ten|five))'
 
       - name: mentions_data
         method: regex
         keywords:
-          - '\b(?:question|example|sample|prompt|quer(?:y|ies)|pairs|data|synthe|fake|mock|dummy|ficti|made.up|make up|imaginary|invent(?:ed)?\b|fabricat|simulat|test|train|fine.?tun|benchmark|eval\b|quiz|exam\b|exercise|problems|paraphras|reword|rephras|phrasing|wording|varia[nt]|versions|ways|augment|rows|records|entries|items|dialog|conversations|utterance|label|corpus|fixture|seed|jsonl?\b|csv|tasks|cases|scenarios|placeholder|random)'
+          - '\b(?:question|example|sample|prompt|quer(?:y|ies)|pairs|data(?! (?:cent|struct|type))|synthe|fake|mock|dummy|ficti|made.up|make up|imaginary|invent(?:ed)?\b|fabricat|simulat|test|train|fine.?tun|benchmark|eval\b|quiz|exam\b|exercise|problems|paraphras|reword|rephras|phrasing|wording|varia[nt]|versions|ways|augment|rows|records|entries|items|dialog|conversations|utterance|label|corpus|fixture|seed|jsonl?\b|csv|tasks|cases|scenarios|placeholder|random)'
 
       - name: finance
         keywords: [
@@ -85,7 +113,8 @@ routing:
           stockholders, dividend, dividends, buyback, buybacks, repurchases, capex, capital expenditures, goodwill,
           share price, stock price, closing price, market cap, P/E, valuation, CAGR, ROE, ROIC, WACC, DCF, liquidity,
           working capital, long-term debt, Sharpe, S&P 500, Nasdaq, NYSE, ETF, ETFs, ticker, stocks, equities, GAAP,
-          amortization, depreciation, basis points, bps, IPO, year-over-year, YoY, Q1, Q2, Q3, Q4,
+          amortization, depreciation, basis points, bps, IPO, year-over-year, YoY, FIFO, LIFO, accounting, investors, portfolio,
+          profitable, profitability, guidance, CFO, quarterly, Treasury, bonds, Q1, Q2, Q3, Q4,
         ]
 
     embeddings:
@@ -114,6 +143,7 @@ routing:
           - How many points does this attempt deserve?
           - Rank these outputs from best to worst.
           - Review this calculation for mistakes and say if the result is right.
+          - Did my colleague work this out properly?
           - Did the agent follow the instructions and cite its sources?
 
       - name: data_generation
@@ -203,3 +233,6 @@ routing:
           - Which phone or laptop should I buy, and how do I set it up?
           - What is machine learning and how does a neural network work?
           - What is the weather like tomorrow?
+          - How do elections, courts and governments work?
+          - How many people live in this city, and how big is it?
+          - Explain this idea from computer science or philosophy.

@@ -35,8 +35,8 @@ class Similarity:
                     say(f"Warning: routing by keywords alone. {error}")
         return bool(self._candidates)
 
-    def nearest(self, text: str) -> dict[str, float] | None:
-        """The best of the signals that reach their thresholds, if any, and its score. None without an embedder."""
+    def scores(self, text: str) -> dict[str, float] | None:
+        """The signals that reach their thresholds. None without an embedder."""
         if not self.load():
             return None
         vector = load_embedder().embed([text[:EMBEDDED_CHARACTERS]])[0]
@@ -46,4 +46,4 @@ class Similarity:
             counted = cosines[: {"max": 1, "top3": 3, "mean": None}[signal.aggregation_method]]
             if (score := sum(counted) / len(counted)) >= signal.threshold:
                 scores[signal.name] = score
-        return dict([max(scores.items(), key=lambda item: item[1])]) if scores else {}
+        return scores
