@@ -4,7 +4,7 @@ Usage: python benchmarks/tool_selection.py DATA [--misses]
 
 DATA holds the snapshot `sec`, `questions/vals/v1.1.csv` and `questions/bigfinancebench/subset.jsonl`. No tool and no
 language model is called. The labels in tool_selection.jsonl are a model's; a list of several means that any will do.
-The first and second parts have been tuned on, and the held-out part has not.
+The selector has been tuned on all but the held-out part.
 """
 
 import argparse
@@ -127,13 +127,13 @@ async def main(data: Path, misses: bool) -> None:
     questions = [row["question"] for row in rows]
     bare = [replace(tool, hints=ToolHints()) for tool in tools]
     await speed(tools, questions[:50])
-    await speed([replace(bare[n % len(bare)], name=f"tool_{n}") for n in range(1000)], questions[:50])
     await recall("As shipped", Selector(), tools, rows, misses)
-    await recall("Keywords alone", Selector(embedding_model="none"), tools, rows)
-    await recall("Names and descriptions alone", Selector(), bare, rows)
     await stability(tools)
     await savings(tools, questions)
     await savings(await listed(data, offline=True), questions)
+    await recall("Names and descriptions alone", Selector(), bare, rows)
+    await recall("Keywords alone", Selector(embedding_model="none"), tools, rows)
+    await speed([replace(bare[n % len(bare)], name=f"tool_{n}") for n in range(1000)], questions[:50])
 
 
 if __name__ == "__main__":

@@ -10,12 +10,12 @@ from white_agent.toolbox import ToolHints, ToolSpec
 Scores = dict[str, float]
 
 DEFAULT_THRESHOLD = 0.8
-CLEAR = 0.5
+CLEAR = 0.6
 """A best score under this leaves the question unclear."""
 LONG = 50
 """A question of more words than this has several parts, so no one match makes it clear."""
-FAINT = 0.3
-"""A follow-up whose own best score is under this names no subject."""
+FAINT = 0.35
+"""A score under this is no match."""
 MOST = 6
 FEWEST = 3
 MOST_FOUND = 3
@@ -53,8 +53,8 @@ class Selector:
         scores = _best_first({name: max(each[name] for each in faded) for name in own})
         # A change of subject gets its own tool, however well the earlier questions matched theirs.
         fresh = [name for name in own if own[name] >= FAINT][:1]
-        clear = max(scores.values()) >= CLEAR and len(question.split(maxsplit=LONG)) <= LONG
-        chosen = self._choose(scores, fresh, clear, {tool.name: tool.hints for tool in tools})
+        confidence = max(scores.values()) if len(question.split(maxsplit=LONG)) <= LONG else 0
+        chosen = self._choose(scores, fresh, confidence, {tool.name: tool.hints for tool in tools})
         return Selection([tool for tool in tools if tool.name in chosen], scores, ranking)
 
     async def find(self, need: str, tools: Sequence[ToolSpec], bound: Collection[str]) -> list[ToolSpec]:
@@ -66,14 +66,14 @@ class Selector:
         named = [name for name in others if name == need.strip()]
         return [others[name] for name in dict.fromkeys([*named, *scores]) if name in others][:MOST_FOUND]
 
-    def _choose(self, scores: Scores, fresh: list[str], clear: bool, hints: dict[str, ToolHints]) -> list[str]:
+    def _choose(self, scores: Scores, fresh: list[str], confidence: float, hints: dict[str, ToolHints]) -> list[str]:
         ranked = list(scores)
         near = [name for name in ranked if scores[name] >= self._threshold * scores[ranked[0]]]
         leaders = [*fresh, *near[:2]]
         arithmetic = [name for name in hints if hints[name].kind == "calculation"][:1]
         companions = [name for leader in leaders for name in hints[leader].companions if name in hints]
-        general = [name for name in ranked if hints[name].general]
-        others = near if clear else [*general, *ranked]
+        general = [name for name in ranked if hints[name].general and confidence < FAINT]
+        others = near if confidence >= CLEAR else [*general, *ranked]
         chosen = list(dict.fromkeys([*leaders, *arithmetic, *companions, *others]))[:MOST]
         return list(dict.fromkeys([*chosen, *ranked]))[: max(len(chosen), FEWEST)]
 
