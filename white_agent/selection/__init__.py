@@ -10,7 +10,7 @@ from white_agent.toolbox import ToolHints, ToolSpec
 Scores = dict[str, float]
 
 DEFAULT_THRESHOLD = 0.8
-CLEAR = 0.6
+CLEAR = 0.5
 """A best score under this leaves the question unclear."""
 LONG = 50
 """A question of more words than this has several parts, so no one match makes it clear."""
