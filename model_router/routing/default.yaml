@@ -74,36 +74,36 @@ routing:
       - name: points_at_work
         method: regex
         keywords:
-          - '\b(?:this|these|my|following|each|both|two|which)\s+(?:[\w''’-]+\s+){0,2}?(?:answer|response|repl(?:y|ie)|submission|draft|output|completion|solution|summar(?:y|ie)|explanation|essay|translation|argument|attempt|reasoning|calculation|paragraph|text|write-up|proof)s?\b'
+          - '\b(?:this|these|my|following|each|both|two|which|(?:below|here) is)\s+(?:[\w''’-]+\s+){0,3}?(?:answer|response|repl(?:y|ie)|submission|draft|output|completion|solution|summar(?:y|ie)|explanation|essay|translation|argument|attempt|reasoning|calculation|paragraph|text|write-up|proof)s?\b'
           - '\b(?:answer|response|reply|submission|draft|output|solution|summary|text|work|note)s? (?:below|above|that follows)\b'
           - '\bthe (?:assistant|agent|chatbot|bot|model|LLM|AI|student|pupil|candidate|grader)(?:[''’]s)? (?:\w+ ){0,2}?(?:said|says|wrote|gave|got|told|claim|answer|respon|repl|output|produc|report|refus|reason|expla)'
 
       - name: speaks_of_quality
         method: regex
         keywords:
-          - '\b(?:(?:in)?correct|(?:in)?accura|right\b|wrong|mistake|error|flaw|faithful|hallucinat|truthful|good\b|better|best\b|worse|weak|sound\b|valid|adequate|acceptable|complete|quality|fluen|coheren|relevan|grade|scor(?:e|ing)|rate\b|judge|evaluat|assess|critiq|feedback|verif|check|rubric|criteri|guideline|pass\b|how well|properly)'
+          - '\b(?:(?:in)?correct|(?:in)?accura|right\b|wrong|mistake|error|flaw|faithful|hallucinat|truthful|good\b|better|best\b|worse|weak|sound\b|valid|adequate|acceptable|complete|quality|fluen|coheren|relevan|grade|scor(?:e|ing)|rate\b|judge|evaluat|assess|critiq|feedback|verif|check|rubric|criteri|guideline|pass\b|how well|properly|holds? up|trustworth)'
 
       - name: asks_to_make
         method: regex
         keywords:
-          - '(?:^|[.:?!,]\s+|\b(?:please|you|to)\s+)(?:generate|create|write|produce|draft|invent|make|come up|synthesi[sz]e|fabricate|compose|devise|build|craft|prepare|construct|design|assemble|put together|simulate|provide|supply|give|output|fill|populate|add|turn|convert|brainstorm)\b'
+          - '(?:^|[.:?!,]\s+|\b(?:please|you|to)\s+)(?:generate|create|write|produce|draft|invent|make|come up|synthesi[sz]e|fabricate|compose|devise|build|craft|prepare|construct|design|assemble|put together|simulate|provide|supply|give|output|fill|populate|add|turn|convert|brainstorm|(?:draw|cook|dream) up)\b'
           - '\b(?:I|we)(?: need| want|[''’]d like| would like)\b'
 
       - name: speaks_of_test_data
         method: regex
         keywords:
-          - '\b(?:synthetic|fake|mock|dummy|made-up|fictitious|placeholder|labell?ed|quiz|flashcards|distractors|paraphrases|(?:re)?phrasings|utterances|fine-?tun\w+|few-shot)\b'
+          - '\b(?:synthetic|fake|mock|dummy|made-up|fictitious|fictional|imaginary|non-?existent|bogus|word problems|sample inputs|placeholder|labell?ed|quiz|flashcards|distractors|paraphrases|(?:re)?phrasings|utterances|fine-?tun\w+|few-shot)\b'
           - '\b(?:test|training|evaluation|eval|benchmark|practice|exam) (?:set|suite|data|case|example|question|problem|item|task)s?\b|\bto train (?:on|an?|our)\b|\bmore (?:\w+ )?like (?:these|this|those)\b'
 
       - name: mentions_work
         method: regex
         keywords:
-          - '\b(?:answer|respon[sd]|repl[yi]|submi[st]|draft|output|completion|solution|rubric|criteri|grad(?:e|ing)\b|(?<!-)(?<!credit )scor(?:e|ing)|properly|verdict|judg|critiq|feedback|hallucinat|faithful|correct|accura|wrong|mistake|error|flaw|pass\b|claim|reasoning|explanation|summar|student|assistant|chatbot|bot\b|agent|model|candidate|essay|attempt|reference|right\b|wrote|said|says|marks?\b|out of (?:\d|ten|five))'
+          - '\b(?:(?<!your )answer(?! (?:in|the|by|with|using|as)\b)|respon[sd]|(?<!do I )repl[yi]|submi[st]|draft|output|completion|solution|rubric|criteri|grad(?:e|ing)\b(?! of\b)|checklist|(?<!-)(?<!credit )scor(?:e|ing)|properly|verdict|judg|critiq|feedback|hallucinat|faithful|correct|accura|wrong|mistake|error|flaw|pass\b|claim|reasoning|explanation|summar|student|assistant|chatbot|bot\b|agent|model|candidate|essay|attempt|reference|right\b|wrote|said|says|marks?\b|out of (?:\d|ten|five))'
 
       - name: mentions_data
         method: regex
         keywords:
-          - '\b(?:question|example|sample|prompt|quer(?:y|ies)|pairs|data(?! (?:cent|struct|type))|synthe|fake|mock|dummy|ficti|made.up|make up|imaginary|invent(?:ed)?\b|fabricat|simulat|test|train|fine.?tun|benchmark|eval\b|quiz|exam\b|exercise|problems|paraphras|reword|rephras|phrasing|wording|varia[nt]|versions|ways|augment|rows|records|entries|items|dialog|conversations|utterance|label|corpus|fixture|seed|jsonl?\b|csv|tasks|cases|scenarios|placeholder|random)'
+          - '\b(?:question|example|sample|prompt|quer(?:y|ies)|pairs|data(?! (?:cent|struct|type))|synthe|fake|mock|dummy|ficti|made.up|make up|imaginary|invent(?:ed)?\b|fabricat|simulat|test|train|fine.?tun|benchmark|eval\b|quiz|exam\b|exercise|problems|paraphras|reword|rephras|phrasing|wording|varia[nt]|versions|ways|augment|rows|records|entries|items|dialog|conversations|utterance|label|corpus|fixture|seed|jsonl?\b|csv|tasks|edge.cases|scenarios|placeholder|random)'
 
       - name: finance
         keywords: [
@@ -198,6 +198,7 @@ routing:
           - How do inflation and the Federal Reserve affect the markets?
           - Explain how leases and inventory are treated in accounting.
           - Build a model to forecast Tesla's sales and costs.
+          - How do I hedge with calls, puts and futures?
           - What was the chief executive's total compensation?
           - What is the volatility and beta of this fund, and how are options priced?
           - How did the company respond to lawsuits, tariffs and competition?
