@@ -31,7 +31,7 @@ WHITE = "white"
 _MARKERS = {"evaluation": EVALUATE, "data_generation": GENERATE}
 _RESERVED = re.compile(rf"{WHITE}|{AUTOMATIC}|judge(-\d+)?")
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-Named = TypeVar("Named", Model, KeywordSignal, EmbeddingSignal)
+Named = TypeVar("Named", bound=Model | KeywordSignal | EmbeddingSignal)
 
 
 def load_config(path: Path | None) -> Config:
@@ -63,7 +63,7 @@ def _read(path: Path) -> Config:
         said = said or problem["msg"].removeprefix("Value error, ")
         raise InputError(f"{'.'.join(map(str, problem['loc'])) or 'the top level'}: {said}.") from None
     except yaml.MarkedYAMLError as error:  # its own text quotes the file, where a key may have been pasted
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        line = getattr(error.problem_mark, "line", 0) + 1
         raise InputError(f"line {line} is not valid YAML ({error.problem}).") from None
     except (yaml.YAMLError, ValueError):
         raise InputError("is not YAML in UTF-8 or UTF-16.") from None
