@@ -67,7 +67,8 @@ class _Router:
     @contextlib.asynccontextmanager
     async def lifespan(self, _: Starlette) -> AsyncIterator[None]:
         if self._plan.has_choice:
-            threading.Thread(target=self._classifier.similarity.load, daemon=True).start()
+            # Not a daemon: onnxruntime aborts the process if its thread is cut off at exit.
+            threading.Thread(target=self._classifier.similarity.load).start()
         yield
         for lane in set(self._lanes.values()):
             await lane.backend.aclose()

@@ -73,7 +73,7 @@ def _check_shape(content: bytes) -> None:
     """Refuses what would take far more memory than the file, and a repeated key, of which YAML drops the first."""
     open_nodes: list[list[str | None] | None] = []  # a mapping's keys and values so far, or None for a list
     for event in yaml.parse(content, _Loader):
-        line = event.start_mark.line + 1
+        line = getattr(event.start_mark, "line", 0) + 1
         if isinstance(event, yaml.AliasEvent):
             raise InputError(f"line {line} uses an alias. Write the value out.")
         if isinstance(event, yaml.NodeEvent) and open_nodes and (items := open_nodes[-1]) is not None:
