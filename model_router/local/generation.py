@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 import jinja2
 import llama_cpp
-import numpy as np
 from llama_cpp.llama_chat_format import CHATML_CHAT_TEMPLATE, Jinja2ChatFormatter
 from pydantic import BaseModel, Field
 
 from agent_kit.errors import InputError, describe
+from model_router.local.guessing import Writer
 from model_router.local.hardware import cores
 from model_router.local.model import LocalModel
 from model_router.local.prompt_cache import PromptCache
@@ -130,18 +130,17 @@ class Generator:
         return prompt
 
     def _sample(self, sampler: Sampler, limit: int, tally: Tally) -> abc.Iterator[str]:
-        llama, decoder = self._llama, codecs.getincrementaldecoder("utf-8")("replace")
-        while tally.completion_tokens < limit:
-            token = sampler.pick(
-                np.ctypeslib.as_array(llama_cpp.llama_get_logits_ith(llama.ctx, -1), (llama.n_vocab(),))
-            )
-            tally.completion_tokens += 1
-            if llama_cpp.llama_vocab_is_eog(self._vocabulary, token):
-                tally.finish_reason = "stop"
-                return
-            yield decoder.decode(self._piece(token))
-            if tally.completion_tokens < limit:
-                llama.eval([token])
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        with closing(Writer(self._llama)) as writer:
+            while tally.completion_tokens < limit:
+                token = sampler.pick(writer.logits)
+                tally.completion_tokens += 1
+                if llama_cpp.llama_vocab_is_eog(self._vocabulary, token):
+                    tally.finish_reason = "stop"
+                    return
+                yield decoder.decode(self._piece(token))
+                if tally.completion_tokens < limit:
+                    writer.add(token)
 
     def _piece(self, token: int, *, special: bool = False) -> bytes:
         buffer = ctypes.create_string_buffer(1024)

@@ -8,6 +8,8 @@ import psutil
 
 _WORTHWHILE_TOKENS = 32
 """Reading fewer tokens again is cheaper than copying a state."""
+_COSTLY_TOKENS = 128
+"""Losing this many is worth a copy, however long the start that stays."""
 _MAX_BYTES = 4 * 2**30
 
 
@@ -26,6 +28,9 @@ class PromptCache:
     def rewind_for(self, prompt: list[int]) -> int:
         """Leave the context holding the longest known start of `prompt`, and return its length."""
         llama = self._llama
+        memory = llama_cpp.llama_get_memory(llama.ctx)
+        assert memory
+        llama_cpp.llama_memory_seq_rm(memory, 0, llama.n_tokens, -1)  # guesses that the last reply did not use
         wanted = prompt[:-1]  # the last token is always read, because that yields the next one's logits
         live: list[int] = llama.input_ids[: llama.n_tokens].tolist()
         kept = _shared(live, wanted)
@@ -35,14 +40,12 @@ class PromptCache:
         if best:
             self._saved.remove(best)
             self._saved.append(best)
-        if len(live) - kept >= max(_WORTHWHILE_TOKENS, kept):
+        if len(live) - kept >= max(_WORTHWHILE_TOKENS, min(kept, _COSTLY_TOKENS)):
             self._save(live)
         if best:
             restored = llama_cpp.llama_state_seq_set_data(llama.ctx, best.state, len(best.state), 0)
             llama.input_ids[: len(best.tokens)] = best.tokens
             kept = _shared(best.tokens, wanted) if restored else 0
-        memory = llama_cpp.llama_get_memory(llama.ctx)
-        assert memory
         if not llama_cpp.llama_memory_seq_rm(memory, 0, kept, -1):  # a recurrent model cannot rewind
             llama_cpp.llama_memory_clear(memory, True)
             kept = 0

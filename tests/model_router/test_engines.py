@@ -109,3 +109,12 @@ def test_a_prefix_survives_another_conversation(router):
 def test_overflow_is_a_400(router):
     response = ask(router, "word " * 2000)
     assert (response.status_code, response.json()["error"]["code"]) == (400, "context_length_exceeded")
+
+
+def test_guessing_ahead_does_not_change_a_reply_that_copies_and_then_departs(engine, router):
+    if engine[0] == "llama-server":
+        pytest.skip("only Tieout's own server guesses")
+    rows = "\n".join(f"Row {n}: the quick brown fox jumps over the lazy dog." for n in range(1, 5))
+    reply = text(ask(router, f"Continue the list with the next rows.\n{rows}", max_tokens=60, stop=["Row 7"]))
+    assert "Row 5: the quick brown fox jumps over the lazy dog.\nRow 6: the quick" in reply
+    assert "Paris" in text(ask(router, "What is the capital of France?"))
