@@ -10,8 +10,10 @@ from white_agent.toolbox import ToolHints, ToolSpec
 Scores = dict[str, float]
 
 DEFAULT_THRESHOLD = 0.8
-CLEAR = 0.5
+CLEAR = 0.7
 """A best score under this leaves the question unclear."""
+CLEAR_WITH_COMPANIONS = 0.5
+"""A tool that names its companions brings its own second choices."""
 LONG = 50
 """A question of more words than this has several parts, so no one match makes it clear."""
 FAINT = 0.35
@@ -73,7 +75,8 @@ class Selector:
         arithmetic = [name for name in hints if hints[name].kind == "calculation"][:1]
         companions = [name for leader in leaders for name in hints[leader].companions if name in hints]
         general = [name for name in ranked if hints[name].general and confidence < FAINT]
-        others = near if confidence >= CLEAR else [*general, *ranked]
+        clear = CLEAR_WITH_COMPANIONS if hints[ranked[0]].companions else CLEAR
+        others = near if confidence >= clear else [*general, *ranked]
         chosen = list(dict.fromkeys([*leaders, *arithmetic, *companions, *others]))[:MOST]
         return list(dict.fromkeys([*chosen, *ranked]))[: max(len(chosen), FEWEST)]
 
