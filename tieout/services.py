@@ -14,7 +14,7 @@ from model_router.routing.config import WHITE
 from model_router.routing.plan import plan
 from tieout.background import run_blocking
 from tieout.processes.child import Child
-from tieout.processes.supervisor import Supervisor, notify_on_stderr
+from tieout.processes.supervisor import Supervisor
 
 LOOPBACK = "127.0.0.1"
 
@@ -38,9 +38,9 @@ def start_router(supervisor: Supervisor, settings: Settings, roles: Sequence[Rol
     models: dict[Role, ModelInfo] = {}
     routes: dict[str, list[ModelInfo]] = {}
     if "white" in roles:
-        models["white"], routes = run_blocking(check_white, url, notify_on_stderr)
+        models["white"], routes = run_blocking(check_white, url, supervisor.notify)
         for line in _receivers(routes):
-            notify_on_stderr(line)
+            supervisor.notify(line)
     if judges := run_blocking(check_all, url, "judge") if "judge" in roles else []:
         models["judge"] = judges[0]
     return Router(url, models, judges, routes)

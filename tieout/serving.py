@@ -13,7 +13,7 @@ from agent_kit.settings import DEFAULT_PORTS, load_settings
 from tieout.processes.lifeline import is_supervised
 from tieout.processes.sidecars import sidecars
 from tieout.processes.supervisor import Supervisor, notify_on_stderr
-from tieout.services import LOOPBACK, start_router
+from tieout.services import LOOPBACK, start_router, with_configured_models
 
 
 def serve_green(host: str | None, port: int | None, card_url: str | None) -> None:
@@ -59,9 +59,11 @@ def serve_white(
 def serve_router(host: str | None, port: int | None, model: str | None) -> None:
     from model_router.app import create_app
 
-    app = create_app(load_settings(llm_model=model))
-    with _listening("router", host or LOOPBACK, port) as listener:
-        serve(app, listener)
+    settings = load_settings(llm_model=model)
+    with Supervisor() as supervisor:
+        app = create_app(with_configured_models(supervisor, settings))
+        with _listening("router", host or LOOPBACK, port) as listener:
+            serve(app, listener)
 
 
 def serve_model(host: str | None, port: int | None, model: str | None, role: Role) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from rich.text import Text
 
 from agent_kit.steps import ModelCalled, Noted, Reflected, Step, ToolCalled, ToolsSelected
-from tieout.screen import plain
+from tieout.console import plain
 
 MAX_LINE_CHARACTERS = 300
 MAX_MODELS_SHOWN = 10

@@ -21,7 +21,7 @@ class ParticipantRecord(ParticipantSpec):
     model_info: ModelInfo | None = None
     """Known only for our own white agent, as are `loop` and `routes`."""
     loop: LoopSettings | None = None
-    routes: Routes = {}
+    routes: Routes = Field(default_factory=dict)
 
     @classmethod
     def of(cls, spec: ParticipantSpec) -> Self:

@@ -78,7 +78,9 @@ def solve(library):
 
     async def solve(*replies, question=QUESTION, history=(), info=None, **settings):
         script = list(replies)
-        model = scripted_model(script.pop() if inspect.isfunction(script[0]) else lambda _: script.pop(0), **(info or {}))
+        model = scripted_model(
+            script.pop() if inspect.isfunction(script[0]) else lambda _: script.pop(0), **(info or {})
+        )
         with running(model) as router:
             async with contextlib.aclosing(ModelClient(router, "white")) as client, open_toolbox(library) as toolbox:
                 agent = Agent(client, await client.info(), Settings(**{"tool_rag": False} | settings))

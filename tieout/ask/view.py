@@ -9,8 +9,8 @@ from green_agent.participants.asking import Usage
 from green_agent.participants.self_report import steps_in
 from green_agent.runs.events import Answered, Event, Outcome, ToolCalled
 from green_agent.suites.task import Task
+from tieout.console import console, plain, plain_lines
 from tieout.launch.terminal import COLOURS
-from tieout.screen import console, plain, plain_lines
 from tieout.steps import Tally, observed, step_line
 from tools.grant import ToolCall
 

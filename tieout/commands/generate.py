@@ -74,8 +74,8 @@ def _reword(made: "Splits", settings: "Settings", seed: int, verbosity: Verbosit
     from agent_kit.errors import InputError
     from agent_kit.steps import ModelCalled
     from green_agent.generate.reword import reword
+    from tieout.console import console, plain
     from tieout.processes.supervisor import Supervisor
-    from tieout.screen import console, plain
     from tieout.services import start_router
     from tieout.steps import Tally, step_line
 
@@ -93,7 +93,7 @@ def _reword(made: "Splits", settings: "Settings", seed: int, verbosity: Verbosit
     with Supervisor(note) as supervisor:
         if (router := start_router(supervisor, settings, ["white"])) is None:
             raise InputError("--reword needs a model. Name one with --model.")
-        info = router.models["white"]
+        info = router.routes.get("data_generation", [router.models["white"]])[0]
         note(f"Rewording with {info.name} at {info.host}.")
         for name, tasks in made.suites.items():
             made.suites[name] = asyncio.run(reword(tasks, router.url, info, seed, on_call))

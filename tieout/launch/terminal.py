@@ -19,9 +19,9 @@ from green_agent.runs.log import LogReader
 from green_agent.stats.compare import Comparison, Pair, compare, sides_of
 from green_agent.stats.scores import Score
 from green_agent.stats.summary import Result, Summary
+from tieout.console import console, plain
 from tieout.flags import Verbosity
 from tieout.launch.introduction import agent_lines, destinations, judge_warnings
-from tieout.screen import console, plain
 from tieout.steps import Tally, observed, step_line
 
 MAX_FLIPS_SHOWN = 10
