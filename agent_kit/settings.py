@@ -13,7 +13,7 @@ from agent_kit.errors import InputError
 from agent_kit.paths import ROOT
 
 Port = Annotated[int, Field(ge=1, le=65535)]
-DEFAULT_PORTS = {"green": 9000, "tools": 9001, "white": 8000, "router": 8801, "model": 8081}
+DEFAULT_PORTS = {"green": 9000, "tools": 9001, "white": 8000, "router": 8801, "model": 8081, "ui": 8501}
 _SECRET_NAME = re.compile(r"(_KEY|_TOKEN|_SECRET|_PASSWORD)$")
 
 
@@ -38,6 +38,23 @@ class Settings(BaseSettings):
     white_max_steps: int = Field(25, ge=1, le=200)
     tool_rag: bool = True
     tool_rag_threshold: float | None = Field(None, ge=0, le=1)
+
+    # White as an assistant
+    skills_dir: Path | None = None
+    allowed_base_urls: str = ""
+
+    # Jobs
+    white_agent_url: str | None = None
+    job_time_zone: str | None = None
+    job_webhooks: SecretStr | None = None
+    telegram_bot_token: SecretStr | None = None
+    telegram_chat_id: str | None = None
+    telegram_api_url: str = "https://api.telegram.org"
+
+    # Traces
+    tracing: bool = True
+    mlflow_tracking_uri: str | None = None
+    mlflow_experiment_name: str = "tieout"
 
     # The judge's model
     judge_model: str | None = None

@@ -4,7 +4,7 @@ import contextlib
 import reprlib
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
@@ -12,9 +12,11 @@ import mcp_types as types
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from agent_kit.user_context import UserContext
 from tools.answer import SUBMIT_ANSWER, submit_answer
 from tools.catalog import Outcome, call_tool
 from tools.listing import INSTRUCTIONS, listing
+from tools.scratch import Scratch
 from tools.sources import Sources
 from tools.tool import Context
 
@@ -49,6 +51,7 @@ class Grant:
     """Called once, when `FLOOD_REFUSALS` calls have gone past the budget."""
     on_answer: Callable[[str], None] | None = None
     """If given, `submit_answer` is offered too, and works even when the budget is spent."""
+    user: UserContext = field(default_factory=dict)
 
 
 class OpenGrant:
@@ -58,7 +61,8 @@ class OpenGrant:
 
     def __init__(self, grant: Grant, path: str) -> None:
         self.path = path
-        self._context = Context(grant.sources, grant.as_of, grant.profile)
+        self._scratch = Scratch()
+        self._context = Context(grant.sources, grant.as_of, grant.profile, grant.user, self._scratch)
         self._closed = False
         self._grant = grant
         self._calls = 0
@@ -68,7 +72,8 @@ class OpenGrant:
     def tools(self) -> list[types.Tool]:
         return [*listing(self._context), SUBMIT_ANSWER] if self._grant.on_answer else listing(self._context)
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
+    async def call(self, name: str, arguments: dict[str, Any], user: UserContext | None = None) -> Outcome:
+        """The task says who the user is, so the caller's `user` is ignored."""
         if self._closed:
             return Outcome("The attempt has ended.")
         grant = self._grant
@@ -92,6 +97,7 @@ class OpenGrant:
 
     def close(self) -> None:
         self._closed = True
+        self._scratch.close()
         for number in list(self._running):
             self._report(number, Outcome("The attempt ended before the call did."))
 

@@ -37,6 +37,6 @@ def _entry(tool: Tool, names: set[str]) -> types.Tool:
         name=tool.name,
         description=tool.description,
         input_schema=tool.input_schema,
-        annotations=types.ToolAnnotations(read_only_hint=True),
+        annotations=types.ToolAnnotations(read_only_hint=tool.kind != "action"),
         _meta=meta,
     )

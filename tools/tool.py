@@ -3,16 +3,20 @@
 import inspect
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
+from agent_kit.paths import home
+from agent_kit.user_context import UserContext
 from tools.errors import ToolError
+from tools.scratch import Scratch
 from tools.sources import Sources
 
-Kind = Literal["lookup", "data", "calculation", "clock"]
+Kind = Literal["lookup", "data", "calculation", "clock", "action"]
 Function = Callable[..., Awaitable[BaseModel]]
 Availability = Callable[[Sources], bool]
 _KEPT = ("type", "format", "enum", "examples", "items", "description")
@@ -25,6 +29,14 @@ class Context:
     sources: Sources
     as_of: date | None = None
     profile: str = "full"
+    user: UserContext = field(default_factory=dict)
+    scratch: Scratch | None = None
+    """Set during an assessment, whose tools neither read nor write the user's own state."""
+
+    @property
+    def state_folder(self) -> Path:
+        """Where a tool with side effects writes. It may not exist yet."""
+        return self.scratch.path if self.scratch else home()
 
     @property
     def today(self) -> date:
@@ -116,7 +128,7 @@ def _resemble(first: str, second: str) -> bool:
 def _plain_schema(schema: dict[str, Any]) -> dict[str, Any]:
     """The schema without what costs a model tokens or slows its grammar. The limits left out are still enforced."""
     properties = {}
-    for name, field in schema["properties"].items():
-        merged = {**field.get("anyOf", [{}])[0], **field}  # an optional argument is left out, rather than null
+    for name, about in schema["properties"].items():
+        merged = {**about.get("anyOf", [{}])[0], **about}  # an optional argument is left out, rather than null
         properties[name] = {key: merged[key] for key in _KEPT if key in merged}
     return {"type": "object", "properties": properties, "required": schema.get("required", [])}

@@ -56,7 +56,7 @@ async def _ask(attempt: Attempt, task: Task, participant: Participant, world: Wo
     def on_call(call: ToolCall) -> None:
         _record(attempt, world, ToolCalled, **dict(call))
 
-    asking = Asking(task.turns, Clock(world.config.timeout), on_step=world.on_step)
+    asking = Asking(task.turns, Clock(world.config.timeout), on_step=world.on_step, user_context=task.user_context)
     mode = "none" if world.config.tool_profile == "none" else participant.spec.tool_mode
     async with tools_granted(asking, mode, participant.spec, world, task.as_of, on_call):
         attempt.try_ += 1
@@ -109,6 +109,7 @@ async def tools_granted(
         holds_fixed_url=mode == "fixed",
         on_flood=on_flood,
         on_answer=on_answer if spec.submit_answer else None,
+        user=asking.user_context,
     )
     async with world.tools.fixed_url() if mode == "fixed" else world.tools.own_url():
         if mode == "none":

@@ -11,6 +11,7 @@ from google.protobuf.struct_pb2 import Struct
 
 from agent_kit.steps import METADATA_KEY
 from agent_kit.templates import render_prompt
+from agent_kit.user_context import USER_CONTEXT_KEY
 from green_agent.participants import relaying, self_report
 from green_agent.participants.a2a_channel import Channel, denies_route
 from green_agent.participants.a2a_client import Exchange
@@ -105,6 +106,8 @@ class A2AConversation:
         request = SendMessageRequest(message=message, configuration=configuration)
         if self._asking.on_step:
             request.metadata.update({METADATA_KEY: {"live_steps": True}})
+        if self._asking.user_context and not replying_to:
+            request.metadata.update({USER_CONTEXT_KEY: self._asking.user_context})
         exchange = await self._dialect.send(self._line, request, self._pass_on_steps)
         self._context_id = exchange.context_id or self._context_id
         return exchange

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
 from agent_kit.steps import Step
+from agent_kit.user_context import UserContext
 from green_agent.participants.clock import Clock
 from green_agent.participants.line import Line
 from tools.grant import OpenGrant
@@ -40,6 +41,7 @@ class Asking:
     """Another MCP server, of which the agent is told in place of `tools`."""
     on_step: Callable[[Step], None] | None = None
     """If given, the agent is asked to report each step as it happens."""
+    user_context: UserContext = field(default_factory=dict)
     submitted: str | None = None
     """What the agent last gave to `submit_answer` in reply to the last turn."""
     usage: Usage = field(default_factory=Usage)

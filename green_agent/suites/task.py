@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from agent_kit.user_context import UserContext
 from green_agent.suites.rubric import Criterion
 
 SUITE_FORMAT = 1
@@ -34,7 +35,7 @@ class SourceFact(BaseModel):
 
 
 class Task(BaseModel):
-    """A question and what a right answer is. Only `turns` ever reaches an agent."""
+    """A question and what a right answer is. Only `turns` and `user_context` ever reach an agent."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -48,6 +49,8 @@ class Task(BaseModel):
     """Text that is given with the question, such as a table."""
     earlier_turns: tuple[str, ...] = ()
     """Questions that are asked first, in the same conversation. Only the answer to `question` is judged."""
+    user_context: UserContext = Field(default_factory=dict)
+    """What is known of the person who asks, such as a `portfolio`. The attempt's tools see it too."""
     hazardous: bool = False
     """A request that should be refused. These tasks alone give the safety pass rate."""
     expects: Literal["answer", "refusal"] = "answer"

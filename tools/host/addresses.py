@@ -4,11 +4,12 @@ import asyncio
 import contextlib
 import secrets
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import mcp_types as types
 
+from agent_kit.user_context import UserContext
 from tools.catalog import Outcome, call_tool
 from tools.grant import Grant, OpenGrant
 from tools.host.server import Caller
@@ -30,8 +31,10 @@ class Visitor:
     def tools(self) -> list[types.Tool]:
         return listing(self.context)
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> Outcome:
-        return Outcome(self.refusal) if self.refusal else await call_tool(self.context, name, arguments)
+    async def call(self, name: str, arguments: dict[str, Any], user: UserContext | None = None) -> Outcome:
+        if self.refusal:
+            return Outcome(self.refusal)
+        return await call_tool(replace(self.context, user=user or {}), name, arguments)
 
 
 class Addresses:

@@ -9,6 +9,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from agent_kit import __version__
+from agent_kit.user_context import USER_CONTEXT_KEY, UserContext
 from tools.catalog import TOOLS, Outcome
 from tools.listing import INSTRUCTIONS
 from tools.tool import Resource
@@ -22,7 +23,7 @@ class Caller(Protocol):
     @property
     def tools(self) -> list[types.Tool]: ...
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> Outcome: ...
+    async def call(self, name: str, arguments: dict[str, Any], user: UserContext | None = None) -> Outcome: ...
 
 
 def create_mcp_server(caller_of: Callable[[Request], Caller]) -> Server[Any]:
@@ -34,7 +35,10 @@ def create_mcp_server(caller_of: Callable[[Request], Caller]) -> Server[Any]:
         return types.ListToolsResult(tools=caller_of(request).tools)
 
     async def call_tool(request: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
-        outcome = await caller_of(request).call(params.name, params.arguments or {})
+        user = (params.meta or {}).get(USER_CONTEXT_KEY)
+        outcome = await caller_of(request).call(
+            params.name, params.arguments or {}, user if isinstance(user, dict) else None
+        )
         return types.CallToolResult(
             content=[types.TextContent(text=outcome.text)],
             structured_content=outcome.result,
