@@ -20,14 +20,14 @@ def tools(
     as_of: AsOf = None,
     tool_profile: Profile = "full",
 ) -> None:
-    """The tools alone, over HTTP at /mcp and /sse (port 9001) or over standard input and output."""
+    """The tools alone, over HTTP at /mcp and /sse (port 9001) or standard input and output. Over HTTP, runs jobs."""
     import asyncio
     import sys
     from urllib.parse import urlsplit
 
     from agent_kit.serving import http_url, listen_or_move, serve
     from agent_kit.settings import DEFAULT_PORTS
-    from tools.host.alone import create_app, serve_stdio
+    from tools.host.alone import create_app, runs_jobs, serve_stdio
 
     context = open_context(snapshot, offline, as_of, tool_profile)
     if stdio:
@@ -36,7 +36,10 @@ def tools(
     settings = context.sources.settings
     with listen_or_move(host, port or settings.mcp_port, DEFAULT_PORTS["tools"]) as listener:
         url = http_url(host, listener.getsockname()[1])
-        print(f"Tieout tools: {url}/mcp, on {context.sources.description}", file=sys.stderr, flush=True)
         names = [urlsplit(address).netloc for address in (url, card_url) if address]
         names += [*(allow_host or []), *settings.allowed_hosts.replace(",", " ").split()]
-        serve(create_app(context, names), listener)
+        app = create_app(context, names, card_url or url, offline)
+        print(f"Tieout tools: {url}/mcp, on {context.sources.description}", file=sys.stderr, flush=True)
+        if not runs_jobs(context):
+            print("With this --as-of or --tool-profile, the server runs no jobs.", file=sys.stderr, flush=True)
+        serve(app, listener)
