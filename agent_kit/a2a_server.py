@@ -19,6 +19,7 @@ from starlette.routing import BaseRoute, Route
 
 from agent_kit.cards import card_routes
 from agent_kit.errors import InputError, TieoutError, describe
+from agent_kit.model_client import ModelError
 from agent_kit.task_store import PrivateTaskStore
 
 MAX_REQUEST_BYTES = 1024 * 1024
@@ -70,7 +71,8 @@ class TaskExecutor(AgentExecutor):
             await task.requires_input(say(task, str(pause)))
         except Exception as error:
             end = task.reject if isinstance(error, InputError) else task.failed
-            await end(say(task, _for_caller(error), error=type(error).__name__))
+            code = {"code": error.code} if isinstance(error, ModelError) and error.code else {}
+            await end(say(task, _for_caller(error), error=type(error).__name__, **code))
         else:
             await task.complete(say(task, closing) if closing else None)
 

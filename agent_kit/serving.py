@@ -1,6 +1,7 @@
 """Listening on a port and running an ASGI application there."""
 
 import errno
+import gc
 import socket
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +16,8 @@ from agent_kit import __version__
 from agent_kit.errors import InputError
 
 WILDCARDS = {"0.0.0.0", "::", ""}
+BEFORE_SHUTDOWN = "before_shutdown"
+"""In an application's lifespan state: a coroutine function to call while the server still takes requests."""
 
 
 class PortBusyError(InputError):
@@ -64,14 +67,22 @@ def health_route(service: str, details: Callable[[], dict[str, Any]] = dict) -> 
     return Route("/health", health)
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        if prepare := self.lifespan.state.get(BEFORE_SHUTDOWN):
+            await prepare()
+        await super().shutdown(sockets)
+
+
 def create_server(app: ASGIApp) -> uvicorn.Server:
     """A quiet server. It keeps no access log, because tool URLs hold tokens."""
     config = uvicorn.Config(
         app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=1, timeout_keep_alive=75
     )
-    return uvicorn.Server(config)
+    return _Server(config)
 
 
 def serve(app: ASGIApp, *listeners: socket.socket) -> None:
     """Serve until SIGINT or SIGTERM."""
+    gc.freeze()  # the collector need not keep visiting what the imports made
     create_server(app).run(sockets=list(listeners))

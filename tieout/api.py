@@ -15,7 +15,6 @@ from green_agent.suites.task import Task
 from tieout.background import run_blocking
 from tieout.launch.launcher import launch
 from tieout.launch.options import RunOptions
-from tieout.launch.terminal import Terminal
 from tieout.services import judge_router
 
 if TYPE_CHECKING:
@@ -51,9 +50,7 @@ class Run:
 
 def run_assessment(*, quiet: bool = True, verbose: bool = False, **options: Any) -> Run:
     """Do what `tieout run` does. Each option is one of its flags, such as `num_tasks=5` or `white="http://..."`."""
-    _, folder = launch(
-        RunOptions.of(options), Terminal(verbosity="verbose" if verbose else "silent" if quiet else "normal")
-    )
+    _, folder = launch(RunOptions.of(options), "verbose" if verbose else "silent" if quiet else "normal")
     return Run(folder)
 
 

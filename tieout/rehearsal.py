@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import time
 from concurrent.futures import wait
 from pathlib import Path
@@ -19,6 +20,7 @@ from tieout.launch.green import ask_green, failure_of
 from tieout.launch.scenario import ScenarioAgent, load_scenario
 from tieout.processes.child import TIEOUT
 from tieout.processes.health import has_card, probe
+from tieout.processes.keeper import KEEPER
 from tieout.processes.supervisor import Supervisor, notify_on_stderr
 
 CARD_SECONDS = 30  # the platform's own limit
@@ -57,7 +59,9 @@ def _start(supervisor: Supervisor, name: str, agent: ScenarioAgent, settings: Se
     listen(address.hostname or "", port_of(address)).close()  # or whatever is there would be assessed instead
     try:
         program, *arguments = shlex.split(agent.cmd)
-        command = [*TIEOUT, *arguments] if program == "tieout" else [program, *arguments]
+        if program != "tieout" and not shutil.which(program):
+            raise ValueError(f"there is no program {program}")
+        command = [*TIEOUT, *arguments] if program == "tieout" else [*KEEPER, program, *arguments]
         supervisor.spawn(name, agent.endpoint, command, settings)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot run the cmd of {name}: {error}.") from None

@@ -2,19 +2,22 @@
 
 import asyncio
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from agent_kit.errors import TieoutError
 from agent_kit.settings import Settings
-from green_agent.assessment.attempt import World, finish_attempt
+from green_agent.assessment.attempt import World
+from green_agent.assessment.crew import Crew
 from green_agent.assessment.sources import check_sources
+from green_agent.assessment.stopping import Budget
 from green_agent.judge import open_judge
 from green_agent.participants import Participant, check_route, connect
+from green_agent.participants.cards import Found
 from green_agent.participants.policy import UrlPolicy
 from green_agent.report.outputs import write_outputs
 from green_agent.runs.attempts import Attempt
 from green_agent.runs.folder import RunFolder
+from green_agent.runs.index import LogIndex
 from green_agent.runs.log import LogWriter
 from green_agent.stats.summary import Summary
 from tools.host import ToolHost
@@ -30,6 +33,9 @@ class Progress:
     done: int = 0
     warnings: list[str] = field(default_factory=list)
 
+    def advance(self) -> None:
+        self.done += 1
+
 
 @dataclass(frozen=True)
 class Assessor:
@@ -40,8 +46,15 @@ class Assessor:
     tool_base_url: str
     policy: UrlPolicy
 
-    async def assess(self, run: RunFolder, router_url: str | None, progress: Progress) -> Summary:
-        """Start or resume `run`."""
+    async def assess(
+        self,
+        run: RunFolder,
+        router_url: str | None,
+        progress: Progress,
+        found: Mapping[str, Found] | None = None,
+        seconds_spent: float = 0,
+    ) -> Summary:
+        """Start or resume `run`. Participants that were `found` already are not checked again."""
         manifest, config = run.manifest, run.manifest.config
         async with contextlib.AsyncExitStack() as stack:
             log = stack.enter_context(LogWriter(run.path))
@@ -53,38 +66,28 @@ class Assessor:
             judge = await stack.enter_async_context(open_judge(router_url if manifest.judges else None))
             participants: dict[str, Participant] = {}
             for record in manifest.participants:
-                participant = participants[record.name] = await connect(record.spec, self.policy)
+                known = (found or {}).get(record.name)
+                participant = participants[record.name] = await connect(record.spec, self.policy, known)
                 stack.push_async_callback(participant.aclose)
                 if config.tool_profile != "none":
                     await check_route(participant.spec, self.tool_base_url)
             world = World(config, self.tools, self.tool_base_url, sources, judge, log.append)
-            await _finish_attempts(run, participants, world, progress)
+            index = await asyncio.to_thread(run.index)
+            crew = Crew(run.tasks, participants, world, Budget(config, index.spending, seconds_spent))
+            progress.total, progress.done = run.size, index.scored
+            for attempts in _rounds(run, index):
+                await crew.finish(attempts, progress.advance)
             return await asyncio.to_thread(write_outputs, run)
 
 
-async def _finish_attempts(
-    run: RunFolder, participants: dict[str, Participant], world: World, progress: Progress
-) -> None:
-    async def work(attempts: Iterator[Attempt]) -> None:
-        for attempt in attempts:
-            if attempt.verdict == "unscored":
-                key = attempt.key
-                await finish_attempt(attempt, run.tasks[key.task], participants[key.participant], world)
-            progress.done += 1
-
-    progress.total = run.size
-    try:
-        for attempts in _rounds(run):
-            async with asyncio.TaskGroup() as workers:
-                for _ in range(min(world.config.concurrency, run.size)):
-                    workers.create_task(work(attempts))
-    except* TieoutError as errors:
-        raise errors.exceptions[0] from None
-
-
-def _rounds(run: RunFolder) -> Iterator[Iterator[Attempt]]:
+def _rounds(run: RunFolder, index: LogIndex) -> Iterator[Iterator[Attempt]]:
     """Local models share one processor, so each after the first waits for a round of its own."""
+
+    def unscored(names: set[str]) -> Iterator[Attempt]:
+        planned = enumerate(run.planned())
+        return index.load((at, key) for at, key in planned if key.participant in names and not index.is_scored(at))
+
     later = [each.name for each in run.manifest.participants if each.model_info and each.model_info.local][1:]
-    yield (attempt for attempt in run.attempts() if attempt.key.participant not in later)
+    yield unscored({each.name for each in run.manifest.participants} - set(later))
     for name in later:
-        yield (attempt for attempt in run.attempts() if attempt.key.participant == name)
+        yield unscored({name})

@@ -11,7 +11,7 @@ from typing import Any
 from agent_kit.steps import Step
 from green_agent.judge import Judge
 from green_agent.participants import Participant
-from green_agent.participants.asking import Asking
+from green_agent.participants.asking import Asking, Usage
 from green_agent.participants.clock import Clock
 from green_agent.participants.failures import AgentFailure
 from green_agent.participants.spec import ParticipantSpec, ToolMode
@@ -25,6 +25,7 @@ from tools.sources import Sources
 MAX_ANSWER_CHARACTERS = 100_000
 MAX_DETAIL_CHARACTERS = 600
 SOURCE_STEP = "source"
+INTERRUPTED_STEP = "interrupted"
 _CAUSED_BY_OUTAGES = {None, "timeout", "agent_error"}
 """A wrong answer, or a failure of these kinds, may be an outage's doing. No other failure is ever excused."""
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -47,9 +48,19 @@ class World:
 
 async def finish_attempt(attempt: Attempt, task: Task, participant: Participant, world: World) -> None:
     """Do whatever `attempt` still lacks. A saved answer is judged without asking the agent again."""
-    if attempt.answered is None or (attempt.judged and attempt.judged.step == SOURCE_STEP):
+    if needs_asking(attempt):
         await _ask(attempt, task, participant, world)
     await _judge(attempt, task, world)
+
+
+def needs_asking(attempt: Attempt) -> bool:
+    return attempt.answered is None or bool(attempt.judged and attempt.judged.step == SOURCE_STEP)
+
+
+def leave_unscored(attempt: Attempt, world: World, reason: str) -> None:
+    """For an attempt that interruptions keep from being answered."""
+    reason = _storable(reason[:MAX_DETAIL_CHARACTERS])
+    _record(attempt, world, Judged, verdict="unscored", reason=reason, step=INTERRUPTED_STEP)
 
 
 async def _ask(attempt: Attempt, task: Task, participant: Participant, world: World) -> None:
@@ -57,6 +68,7 @@ async def _ask(attempt: Attempt, task: Task, participant: Participant, world: Wo
         _record(attempt, world, ToolCalled, **dict(call))
 
     asking = Asking(task.turns, Clock(world.config.timeout), on_step=world.on_step, user_context=task.user_context)
+    asking.usage = Usage(price=participant.spec.price, max_cost=world.config.max_cost)
     mode = "none" if world.config.tool_profile == "none" else participant.spec.tool_mode
     async with tools_granted(asking, mode, participant.spec, world, task.as_of, on_call):
         attempt.try_ += 1
@@ -125,7 +137,7 @@ async def checked_answer(reply: Awaitable[str], asking: Asking) -> str:
     try:
         answer = await reply
     except AgentFailure as failure:
-        if asking.submitted is None or failure.cause == "tool_flood":
+        if asking.submitted is None or failure.cause in ("tool_flood", "cost_limit"):
             raise
     if asking.submitted is not None:
         answer = asking.submitted
@@ -137,7 +149,7 @@ async def checked_answer(reply: Awaitable[str], asking: Asking) -> str:
 
 
 def report_without_secrets(asking: Asking, participant: Participant) -> dict[str, Any]:
-    text = json.dumps(asking.self_reported)
+    text = json.dumps(asking.self_reported) if asking.self_reported else ""
     return asking.self_reported if participant.hide_secrets(text) == text else {}
 
 

@@ -3,6 +3,7 @@
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Protocol
 
+from green_agent.participants.cards import Found
 from green_agent.participants.policy import UrlPolicy
 from green_agent.participants.route import check_route
 from green_agent.participants.spec import ParticipantSpec
@@ -16,6 +17,7 @@ __all__ = ["Participant", "check_route", "connect"]
 class Participant(Protocol):
     spec: ParticipantSpec
     """With its name, protocol and tools filled in."""
+    found: Found
 
     async def ask(self, asking: "Asking") -> str:
         """The answer to the last turn. Raises `AgentFailure`, or `AgentDownError` if the run cannot go on."""
@@ -28,8 +30,11 @@ class Participant(Protocol):
     async def aclose(self) -> None: ...
 
 
-async def connect(spec: ParticipantSpec, policy: UrlPolicy) -> Participant:
-    """Raises `InputError` if the agent cannot be reached."""
+async def connect(spec: ParticipantSpec, policy: UrlPolicy, found: Found | None = None) -> Participant:
+    """Raises `InputError` if the agent cannot be reached.
+
+    With an earlier connection's `spec` and `found`, no call is made.
+    """
     from green_agent.participants.discovery import discover
 
-    return await discover(spec, policy)
+    return await discover(spec, policy, found)

@@ -1,15 +1,16 @@
 """A participant that speaks A2A."""
 
+import dataclasses
 import uuid
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from a2a.helpers import new_text_message
 from a2a.types import Role, SendMessageConfiguration, SendMessageRequest, TaskState
 from a2a.utils.errors import A2AError
 from google.protobuf.struct_pb2 import Struct
 
-from agent_kit.steps import METADATA_KEY
+from agent_kit.steps import METADATA_KEY, ModelCalled
 from agent_kit.templates import render_prompt
 from agent_kit.user_context import USER_CONTEXT_KEY
 from green_agent.participants import relaying, self_report
@@ -17,8 +18,8 @@ from green_agent.participants.a2a_channel import Channel, denies_route
 from green_agent.participants.a2a_client import Exchange
 from green_agent.participants.answers import answer_in_exchange
 from green_agent.participants.asking import Asking
-from green_agent.participants.cards import FoundCard
-from green_agent.participants.failures import AgentDownError, AgentFailure, diagnose
+from green_agent.participants.cards import Found
+from green_agent.participants.failures import AgentFailure, InterruptionError, diagnose
 from green_agent.participants.line import Line
 from green_agent.participants.spec import ParticipantSpec
 
@@ -28,10 +29,10 @@ MAX_RELAY_LISTINGS = 10
 class A2ADialect:
     fatal_statuses: ClassVar[frozenset[int]] = frozenset()
 
-    def __init__(self, spec: ParticipantSpec, card: FoundCard) -> None:
+    def __init__(self, spec: ParticipantSpec, found: Found) -> None:
         self.spec = spec
-        self._routes = card.routes()
-        self._card_url = card.url
+        self._routes = list(found.routes)
+        self._card_url = found.card_url
 
     def converse(self, line: Line, asking: Asking) -> "A2AConversation":
         return A2AConversation(self, line, asking)
@@ -68,17 +69,19 @@ class A2AConversation:
         self._line = line
         self._asking = asking
         self._context_id = uuid.uuid4().hex if len(asking.turns) != 1 else ""  # a bare message may not name one
+        self._usage_before_turn = asking.usage
 
     async def say(self, question: str) -> str:
+        self._usage_before_turn = dataclasses.replace(self._asking.usage)
         bare = self._spec.question_format == "bare"
         exchange = await self._relay(await self._send(question if bare else self._as_json(question)))
         if _wants_input(exchange) and not exchange.artifacts and self._asking.submitted is None:
             exchange = await self._relay(await self._send(render_prompt(__package__, "no_more_input"), exchange))
         self._note_self_report(exchange)
+        if self._spec.supervised:
+            _check_interruption(exchange, self._asking.self_reported)
         if exchange.completed or _wants_input(exchange):
             return answer_in_exchange(exchange)
-        if self._spec.supervised and exchange.error == "ModelError":
-            raise AgentDownError(f"White's model is down: {exchange.message_text}")
         state = TaskState.Name(exchange.state).removeprefix("TASK_STATE_").lower()
         raise AgentFailure("agent_error", f"The agent's task ended as {state}. {exchange.message_text}".strip())
 
@@ -104,7 +107,7 @@ class A2AConversation:
             message.task_id = replying_to.task_id
             configuration.history_length = 1  # or every reply would repeat every tool result
         request = SendMessageRequest(message=message, configuration=configuration)
-        if self._asking.on_step:
+        if self._asking.on_step or self._asking.usage.max_cost:
             request.metadata.update({METADATA_KEY: {"live_steps": True}})
         if self._asking.user_context and not replying_to:
             request.metadata.update({USER_CONTEXT_KEY: self._asking.user_context})
@@ -113,16 +116,35 @@ class A2AConversation:
         return exchange
 
     def _pass_on_steps(self, metadata: Struct) -> None:
-        if on_step := self._asking.on_step:
+        """The model calls count as they come, so that an attempt is stopped at its cost limit."""
+        asking = self._asking
+        if asking.on_step or asking.usage.max_cost:
             for step in self_report.steps_in(self_report.report_in(metadata) or {}):
-                on_step(step)
+                if asking.on_step:
+                    asking.on_step(step)
+                if isinstance(step, ModelCalled):
+                    asking.usage.add(step.input_tokens, step.output_tokens, None)
 
     def _note_self_report(self, exchange: Exchange) -> None:
         for artifact in exchange.artifacts.values():
             if (report := self_report.report_in(artifact.metadata)) is not None:
-                self._asking.usage.add(*map(report.get, ("input_tokens", "output_tokens", "cost")))
                 self._asking.self_reported = self_report.joined(self._asking.self_reported, report)
+                totals = [*map(report.get, ("input_tokens", "output_tokens", "cost"))]
+                if any(totals):
+                    self._asking.usage = self._usage_before_turn  # the totals hold the steps that were counted
+                self._asking.usage.add(*totals)
                 return
+
+
+def _check_interruption(exchange: Exchange, report: dict[str, Any]) -> None:
+    """For our own white agent alone. A prompt that it could not fit into the context is its own failure."""
+    if exchange.state == TaskState.TASK_STATE_CANCELED:
+        raise InterruptionError("White stopped working on the question.")
+    if outage := report.get("model_outage"):  # it did without a review or the like, which a healthy run has
+        raise InterruptionError(f"White's model is down: {outage}")
+    if exchange.error == "ModelError" and exchange.error_code != "context_length_exceeded":
+        rate_limited = exchange.error_code in {"rate_limit_exceeded", "queue_full"}
+        raise InterruptionError(f"White's model is down: {exchange.message_text}", rate_limited=rate_limited)
 
 
 def _wants_input(exchange: Exchange) -> bool:

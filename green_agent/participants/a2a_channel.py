@@ -2,11 +2,11 @@
 
 import asyncio
 import contextlib
+import functools
+from collections.abc import Callable
 
 from a2a.client import ClientCallContext
 from a2a.client.transports import ClientTransport, JsonRpcTransport, RestTransport
-from a2a.compat.v0_3.jsonrpc_transport import CompatJsonRpcTransport
-from a2a.compat.v0_3.rest_transport import CompatRestTransport
 from a2a.types import AgentCard, CancelTaskRequest, GetTaskRequest, SendMessageRequest, StreamResponse, TaskState
 from a2a.utils import errors
 from a2a.utils.constants import VERSION_HEADER
@@ -21,12 +21,6 @@ LINGER_SECONDS = 1
 FIRST_POLL_SECONDS = 0.05
 LONGEST_POLL_SECONDS = 1
 POLL_FAILURES = 3
-_TRANSPORTS = {
-    ("JSONRPC", "1.0"): JsonRpcTransport,
-    ("JSONRPC", "0.3"): CompatJsonRpcTransport,
-    ("HTTP+JSON", "1.0"): RestTransport,
-    ("HTTP+JSON", "0.3"): CompatRestTransport,
-}
 _WRONG_ROUTE = (
     errors.MethodNotFoundError,
     errors.InvalidRequestError,
@@ -39,7 +33,7 @@ _CONTEXTS = {version: ClientCallContext(service_parameters={VERSION_HEADER: vers
 
 class Channel:
     def __init__(self, line: Line, route: Route) -> None:
-        self._transport: ClientTransport = _TRANSPORTS[route.binding, route.version](line, _CARD, route.url)
+        self._transport = _transport_for(route.binding, route.version)(line, _CARD, route.url)
         self._streaming = route.streaming
         self._context = _CONTEXTS[route.version]
 
@@ -111,6 +105,17 @@ class Channel:
                 failures += 1
                 if failures >= POLL_FAILURES or diagnose(error).cause not in {"crashed", "http_error"}:
                     raise
+
+
+@functools.cache
+def _transport_for(binding: str, version: str) -> Callable[[Line, AgentCard, str], ClientTransport]:
+    """0.3's types are slow to import, and a launcher that only reads a card has no use for them."""
+    if version == "1.0":
+        return JsonRpcTransport if binding == "JSONRPC" else RestTransport
+    from a2a.compat.v0_3.jsonrpc_transport import CompatJsonRpcTransport
+    from a2a.compat.v0_3.rest_transport import CompatRestTransport
+
+    return CompatJsonRpcTransport if binding == "JSONRPC" else CompatRestTransport
 
 
 def denies_route(error: Exception) -> bool:

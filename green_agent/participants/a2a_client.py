@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import anyio
 import httpx2
 from a2a.client import Client, ClientConfig, ClientFactory
 from a2a.helpers import get_message_text, new_text_message
@@ -67,6 +68,11 @@ class Exchange:
         """The kind of error with which one of our own agents ended the task."""
         return MessageToDict(self.message.metadata).get("error")
 
+    @property
+    def error_code(self) -> str | None:
+        """For a `ModelError`, the router's code."""
+        return MessageToDict(self.message.metadata).get("code")
+
     def add(self, event: StreamResponse) -> None:
         match event.WhichOneof("payload"):
             case "message":
@@ -121,16 +127,16 @@ def create_client(card: AgentCard, http: httpx2.AsyncClient, token: str | None =
     return ClientFactory(ClientConfig(httpx_client=http)).create(card)
 
 
-async def send(client: Client, text: str) -> Exchange:
+async def send(client: Client, text: str, exchange: Exchange | None = None) -> Exchange:
     """Send one message and gather the whole reply. If the caller gives up, the agent is asked to stop."""
-    exchange = Exchange()
+    exchange = exchange or Exchange()
     request = SendMessageRequest(message=new_text_message(text, role=Role.ROLE_USER))
     try:
         async for event in client.send_message(request):
             exchange.add(event)
     except asyncio.CancelledError:
         if exchange.task_id:
-            with contextlib.suppress(Exception):
+            with contextlib.suppress(Exception), anyio.CancelScope(shield=True):
                 await asyncio.wait_for(client.cancel_task(CancelTaskRequest(id=exchange.task_id)), CANCEL_SECONDS)
         raise
     return exchange

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol
 from agent_kit.steps import Step
 from agent_kit.user_context import UserContext
 from green_agent.participants.clock import Clock
+from green_agent.participants.failures import AgentFailure
 from green_agent.participants.line import Line
 from tools.grant import OpenGrant
 
@@ -18,15 +19,29 @@ class Usage:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
+    price: tuple[float, float] | None = None
+    """Dollars for a million tokens in and out, which give the cost where the agent reports none."""
+    max_cost: float | None = None
 
     def add(self, input_tokens: object, output_tokens: object, cost: object) -> None:
-        """Ignores whatever is not a plausible number."""
-        if isinstance(input_tokens, int | float) and 0 <= input_tokens < 1e12:
-            self.input_tokens = (self.input_tokens or 0) + int(input_tokens)
-        if isinstance(output_tokens, int | float) and 0 <= output_tokens < 1e12:
-            self.output_tokens = (self.output_tokens or 0) + int(output_tokens)
-        if isinstance(cost, int | float) and 0 <= cost < 1e6:
-            self.cost = (self.cost or 0) + cost
+        """Ignores whatever is not a plausible number. Raises `AgentFailure` once `max_cost` is passed."""
+        tokens_in, tokens_out = _plausible(input_tokens, 1e12), _plausible(output_tokens, 1e12)
+        if tokens_in is not None:
+            self.input_tokens = (self.input_tokens or 0) + int(tokens_in)
+        if tokens_out is not None:
+            self.output_tokens = (self.output_tokens or 0) + int(tokens_out)
+        dollars = _plausible(cost, 1e6)
+        if dollars is None and self.price and (tokens_in, tokens_out) != (None, None):
+            dollars = ((tokens_in or 0) * self.price[0] + (tokens_out or 0) * self.price[1]) / 1e6
+        if dollars is not None:
+            self.cost = round((self.cost or 0) + dollars, 12)
+            if self.max_cost and self.cost > self.max_cost:
+                detail = f"The attempt cost ${self.cost:.4g}, which is over its limit of ${self.max_cost:g}."
+                raise AgentFailure("cost_limit", detail)
+
+
+def _plausible(value: object, bound: float) -> float | None:
+    return value if isinstance(value, int | float) and 0 <= value < bound else None
 
 
 @dataclass(slots=True)

@@ -22,6 +22,17 @@ class Route(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Found:
+    """What connecting to a participant has shown, so that another process need not ask it again."""
+
+    card: str | None = None
+    """The name and version in its card."""
+    card_url: str = ""
+    agent_url: str = ""
+    routes: tuple[Route, ...] = ()
+
+
+@dataclass(frozen=True)
 class FoundCard:
     fields: dict[str, Any]
     url: str
@@ -31,8 +42,12 @@ class FoundCard:
 
     @property
     def name(self) -> str:
-        name = self.fields.get("name")
-        return "".join(filter(str.isprintable, name[:80])).strip() if isinstance(name, str) else ""
+        return _printable(self.fields.get("name"))
+
+    @property
+    def found(self) -> Found:
+        card = f"{self.name} {_printable(self.fields.get('version'))}".strip()
+        return Found(card, self.url, self.agent_url, tuple(self.routes()))
 
     @property
     def speaks_a2a(self) -> bool:
@@ -82,6 +97,10 @@ class FoundCard:
         stem = given.path.rstrip("/")
         paths = [path, given.path or "/"] if f"{path}/".startswith(f"{stem}/") else [given.path, stem + path]
         return [given._replace(path=each).geturl() for each in dict.fromkeys(paths)]
+
+
+def _printable(text: object) -> str:
+    return "".join(filter(str.isprintable, text[:80])).strip() if isinstance(text, str) else ""
 
 
 async def find_card(http: httpx2.AsyncClient, url: str) -> FoundCard:

@@ -11,7 +11,7 @@ from green_agent.participants.failures import AgentFailure
 class Clock:
     def __init__(self, limit: float) -> None:
         self.seconds = 0.0
-        self._limit = limit
+        self.limit = limit
         self._timeout: asyncio.Timeout | None = None
         self._failure: AgentFailure | None = None
 
@@ -20,12 +20,12 @@ class Clock:
         """Starts from zero. The block ends in an `AgentFailure` when the time is up, or on `stop`."""
         self.seconds = -time.monotonic()
         try:
-            async with asyncio.timeout(self._limit) as self._timeout:
+            async with asyncio.timeout(self.limit) as self._timeout:
                 yield
             if self._failure:
                 raise self._failure
         except TimeoutError:
-            raise self._failure or AgentFailure("timeout", f"No answer within {self._limit:g} s.") from None
+            raise self._failure or AgentFailure("timeout", f"No answer within {self.limit:g} s.") from None
         finally:
             self._timeout = None
             self.seconds += time.monotonic()

@@ -5,7 +5,7 @@ import asyncio
 from agent_kit.errors import InputError, describe
 from green_agent.participants.a2a import A2ADialect
 from green_agent.participants.a2a_client import CARD_SECONDS
-from green_agent.participants.cards import FoundCard, find_card
+from green_agent.participants.cards import Found, FoundCard, find_card
 from green_agent.participants.chat import ChatDialect
 from green_agent.participants.credentials import Credentials
 from green_agent.participants.failures import AgentFailure, HttpFailure
@@ -16,16 +16,14 @@ from green_agent.participants.remote import RemoteParticipant
 from green_agent.participants.spec import ParticipantSpec
 
 
-async def discover(spec: ParticipantSpec, policy: UrlPolicy) -> RemoteParticipant:
+async def discover(spec: ParticipantSpec, policy: UrlPolicy, found: Found | None) -> RemoteParticipant:
     await policy.check(spec.url)
     credentials = Credentials.read(spec.api_key_env, spec.headers)
     access = Access(spec.url, policy, credentials, spec.rate_limit, retries_server_errors=spec.protocol == "openai")
-    if spec.model:
-        participant = RemoteParticipant(
-            _resolved(spec, "openai", spec.model), access, ChatDialect(spec.url, spec.model)
-        )
-    elif spec.protocol == "http":
-        participant = RemoteParticipant(_resolved(spec, "http", ""), access, PlainDialect(spec.url))
+    if found:
+        return _participant(spec, access, found)
+    if spec.model or spec.protocol == "http":
+        participant = _participant(_resolved(spec, spec.protocol, spec.model or ""), access, Found())
     else:
         card = await _card(Access(spec.url, policy, credentials))
         participant = _from_card(spec, access, card)
@@ -34,6 +32,13 @@ async def discover(spec: ParticipantSpec, policy: UrlPolicy) -> RemoteParticipan
     if failure := await participant.check():
         raise _unreachable(access, failure)
     return participant
+
+
+def _participant(spec: ParticipantSpec, access: Access, found: Found) -> RemoteParticipant:
+    if spec.model:
+        return RemoteParticipant(spec, found, access, ChatDialect(spec.url, spec.model))
+    dialect = PlainDialect(found.agent_url or spec.url) if spec.protocol == "http" else A2ADialect(spec, found)
+    return RemoteParticipant(spec, found, access, dialect)
 
 
 async def _card(access: Access) -> FoundCard:
@@ -48,11 +53,10 @@ async def _card(access: Access) -> FoundCard:
 
 def _from_card(spec: ParticipantSpec, access: Access, card: FoundCard) -> RemoteParticipant:
     if spec.protocol == "auto" and not card.speaks_a2a:
-        return RemoteParticipant(_resolved(spec, "http", card.name), access, PlainDialect(card.agent_url))
+        return _participant(_resolved(spec, "http", card.name), access, card.found)
     if not card.routes():
         raise InputError(f"The agent at {spec.url} offers neither JSON-RPC nor HTTP+JSON, which are what green speaks.")
-    spec = _resolved(spec, "a2a", card.name)
-    return RemoteParticipant(spec, access, A2ADialect(spec, card))
+    return _participant(_resolved(spec, "a2a", card.name), access, card.found)
 
 
 def _resolved(spec: ParticipantSpec, protocol: str, name: str) -> ParticipantSpec:

@@ -17,6 +17,7 @@ Cause = Literal[
     "no_answer",
     "tool_flood",
     "forbidden_url",
+    "cost_limit",
 ]
 _SHUT_OUT = {401, 402, 403, 429, 502, 503, 504}
 
@@ -46,6 +47,14 @@ class HttpFailure(AgentFailure):
 
 class AgentDownError(ServiceError):
     """The agent stays unreachable, so the run cannot go on."""
+
+
+class InterruptionError(AgentDownError):
+    """The white agent that the launcher started, or its model, broke off an attempt. That is no fault of the agent."""
+
+    def __init__(self, detail: str, *, rate_limited: bool = False) -> None:
+        super().__init__(detail)
+        self.rate_limited = rate_limited
 
 
 def diagnose(error: Exception) -> AgentFailure:

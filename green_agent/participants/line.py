@@ -3,6 +3,7 @@
 import asyncio
 import random
 import time
+import urllib.request
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +13,10 @@ from agent_kit.http import is_loopback, retry_after, ssl_context
 from green_agent.participants.body import bounded
 from green_agent.participants.clock import Clock
 from green_agent.participants.credentials import Credentials
+from green_agent.participants.direct import DirectTransport
 from green_agent.participants.failures import AgentFailure, HttpFailure
 from green_agent.participants.policy import UrlPolicy, check_address
+from green_agent.participants.throttle import Throttle
 
 CONNECT_SECONDS = 5
 # Shorter than any common server's, since a request that meets a closing connection would count against the agent.
@@ -22,6 +25,7 @@ MAX_REDIRECTS = 5
 RETRIES_WHEN_LIMITED = 8
 RETRIES_WHEN_FAILING = 4
 LONGEST_BACKOFF_SECONDS = 60
+_LIMITS = httpx2.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS)
 
 
 @dataclass
@@ -49,22 +53,23 @@ class Line(httpx2.AsyncClient):
     """Serves one attempt at a time, because one pool shared by many calls at once is slow."""
 
     def __init__(self, access: Access) -> None:
-        super().__init__(
-            verify=ssl_context(),
-            trust_env=not is_loopback(access.url),
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-            limits=httpx2.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
-        )
+        timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
+        if is_loopback(access.url) or not urllib.request.getproxies().keys() & {"http", "https", "all"}:
+            direct = DirectTransport(self, _secure_transport, CONNECT_SECONDS, KEEP_ALIVE_SECONDS)
+            super().__init__(transport=direct, trust_env=False, timeout=timeout)
+        else:
+            super().__init__(verify=ssl_context(), timeout=timeout, limits=_LIMITS)
         self.delivered = False
         """Whether any request of this attempt may have reached the agent."""
         self.last_status: int | None = None
         self._access = access
         self._home = httpx2.URL(access.url)
         self._clock: Clock | None = None
+        self._throttle: Throttle | None = None
         self._target = self._home
 
-    def begin(self, clock: Clock) -> None:
-        self.delivered, self.last_status, self._clock = False, None, clock
+    def begin(self, clock: Clock, throttle: Throttle | None = None) -> None:
+        self.delivered, self.last_status, self._clock, self._throttle = False, None, clock, throttle
         self.cookies.clear()
 
     async def send(self, request: httpx2.Request, *, stream: bool = False, **_: Any) -> httpx2.Response:
@@ -87,7 +92,8 @@ class Line(httpx2.AsyncClient):
                 text = response.content[:20_000].decode(errors="replace")
                 raise HttpFailure(response.status_code, self._access.credentials.hide(text))
             # The clock runs on, so a retry gives the agent nothing that it could not have taken by itself.
-            await asyncio.sleep(_backoff(retry_after(raw.headers), retries))
+            rest = self._throttle.rest if self._throttle and response.status_code == 429 else asyncio.sleep
+            await rest(_backoff(retry_after(raw.headers), retries))
             retries += 1
 
     def _retries_for(self, status: int) -> int:
@@ -117,18 +123,32 @@ class Line(httpx2.AsyncClient):
         home = self._home
         return (url.host, url.port) == (home.host, home.port) and url.scheme in {home.scheme, "https"}
 
+    async def connecting(self) -> None:
+        await self._access.policy.check(str(self._target))
+
+    def connected(self, address: str) -> None:
+        check_address(self._target.host, address)  # a name can resolve differently the second time
+
+    def sending(self) -> None:
+        self.delivered = True
+
     async def _watch(self, event: str, details: dict[str, Any]) -> None:
-        if event == "http11.send_request_body.started":
-            self.delivered |= details["request"].method != b"CONNECT"
+        """The same three moments, in httpx's own transports."""
+        if event == "http11.send_request_body.started" and details["request"].method != b"CONNECT":
+            self.sending()
         elif event == "connection.connect_tcp.started":
-            await self._access.policy.check(str(self._target))
+            await self.connecting()
         elif event == "connection.connect_tcp.complete":
             connection = details["return_value"]
-            try:  # a name can resolve differently the second time
-                check_address(self._target.host, connection.get_extra_info("server_addr")[0])
+            try:
+                self.connected(connection.get_extra_info("server_addr")[0])
             except Exception:
                 await connection.aclose()
                 raise
+
+
+def _secure_transport() -> httpx2.AsyncHTTPTransport:
+    return httpx2.AsyncHTTPTransport(verify=ssl_context(), limits=_LIMITS)
 
 
 def _redirected(request: httpx2.Request, browsers_way: httpx2.Request, status: int) -> httpx2.Request:

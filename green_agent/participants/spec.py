@@ -1,7 +1,7 @@
 """How to reach a participant and how to question it."""
 
 import re
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -10,6 +10,7 @@ from green_agent.participants.credentials import VARIABLE, by_reference
 from green_agent.participants.policy import split_url
 
 ToolMode = Literal["url", "fixed", "relay", "functions", "none"]
+Dollars = Annotated[float, Field(ge=0, le=1e6)]
 _TOOL_MODES: dict[str, tuple[ToolMode, ...]] = {  # the default first
     "auto": ("url", "fixed", "relay", "none"),
     "a2a": ("url", "fixed", "relay", "none"),
@@ -44,6 +45,8 @@ class ParticipantSpec(BaseModel):
     """A value is `${VARIABLE}`. A literal one is moved into this process's environment, which children inherit."""
     rate_limit: float | None = Field(None, gt=0, allow_inf_nan=False)
     """Requests a minute."""
+    price: tuple[Dollars, Dollars] | None = None
+    """For a million tokens in, and out. It gives the cost of an agent that reports only tokens."""
     supervised: bool = False
     """The launcher started it, so its crash interrupts the run instead of counting against it."""
 

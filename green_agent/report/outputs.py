@@ -3,7 +3,7 @@
 from agent_kit.errors import ServiceError
 from agent_kit.paths import write_atomically
 from green_agent.report.page import report_page
-from green_agent.report.table import results_csv
+from green_agent.report.table import write_results
 from green_agent.runs.folder import RunFolder
 from green_agent.stats.rows import read_rows
 from green_agent.stats.summary import Summary, summarise
@@ -14,7 +14,7 @@ def write_outputs(run: RunFolder) -> Summary:
     summary = summarise(run, rows)
     try:
         write_atomically(run.path / "summary.json", summary.model_dump_json(indent=2).encode() + b"\n")
-        write_atomically(run.path / "results.csv", results_csv(run, rows))
+        write_results(run.path / "results.csv", run, rows)
         write_atomically(run.path / "report.html", report_page(run, summary, rows).encode())
     except OSError as error:
         raise ServiceError(f"Cannot write the results in {run.path}: {error.strerror}.") from None

@@ -1,9 +1,10 @@
 """A run as a table, one row an attempt."""
 
 import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
+import secrets
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from green_agent.runs.folder import RunFolder
 from green_agent.stats.rows import Row
@@ -12,11 +13,11 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?[\d,.]+%?")
 
 
-def records(run: RunFolder, rows: Iterable[Row]) -> Iterator[dict[str, object]]:
+def records(run: RunFolder, rows: Sequence[Row]) -> Iterator[dict[str, object]]:
     """Each row's cells by column. What is not known, or not observable, is None."""
-    groups = dict.fromkeys(column for task in run.tasks.values() for column in task.groups)
+    groups = dict.fromkeys(column for row in rows for column in row.brief.groups)
     for row in rows:
-        task, seen = row.task, row.observable
+        task, seen = run.tasks[row.brief.id], row.observable
         yield {
             "participant": row.participant,
             "task": task.id,
@@ -47,16 +48,19 @@ def records(run: RunFolder, rows: Iterable[Row]) -> Iterator[dict[str, object]]:
         }
 
 
-def results_csv(run: RunFolder, rows: Iterable[Row]) -> bytes:
-    content = io.BytesIO()
-    with io.TextIOWrapper(content, encoding="utf-8", newline="") as text:
-        writer = csv.writer(text)
-        for number, record in enumerate(records(run, rows)):
-            if number == 0:
-                writer.writerow(record)
-            writer.writerow(map(_inert, record.values()))
-        text.flush()
-        return content.getvalue()
+def write_results(path: Path, run: RunFolder, rows: Sequence[Row]) -> None:
+    """Row by row, and in place of the old file only when it is whole."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            for number, record in enumerate(records(run, rows)):
+                if number == 0:
+                    writer.writerow(record)
+                writer.writerow([_inert(cell) if isinstance(cell, str) else cell for cell in record.values()])
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _tie_out(row: Row) -> str | None:
@@ -69,8 +73,8 @@ def _tie_out(row: Row) -> str | None:
     return "tied out" if row.figures else "no figures"
 
 
-def _inert(cell: object) -> object:
+def _inert(cell: str) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    if isinstance(cell, str) and _FORMULA.match(cell) and not _PLAIN_NUMBER.fullmatch(cell):
+    if _FORMULA.match(cell) and not _PLAIN_NUMBER.fullmatch(cell):
         return f"'{cell}"
     return cell

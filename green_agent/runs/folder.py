@@ -1,43 +1,60 @@
 """Creating and opening a run's folder."""
 
+import contextlib
 import hashlib
 import json
+import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Self
+
+from pydantic_core import to_json
 
 from agent_kit.errors import InputError
 from agent_kit.paths import write_atomically
 from green_agent.runs.attempts import Attempt, fold
 from green_agent.runs.events import AttemptKey
+from green_agent.runs.index import LogIndex
+from green_agent.runs.lock import WRITER, locked
 from green_agent.runs.log import LogReader
 from green_agent.runs.manifest import RUN_FORMAT, Manifest, SuiteRecord
+from green_agent.runs.tasks import StoredTasks, line_of
 from green_agent.suites.reading import Reading
 from green_agent.suites.task import Task
+
+_DRAFT = ".tasks.jsonl.new"
+"""The tasks until the manifest is written, so that a kill leaves a folder that is either unused or resumable."""
+_TASK_FIELD = re.compile(rb'"task": ?("(?:[^"\\]++|\\.)*+")')
 
 
 class RunFolder:
     """A manifest, the tasks that the run took, and the log. Every other file in the folder is derived from them."""
 
-    def __init__(self, path: Path, manifest: Manifest, tasks: Sequence[Task]) -> None:
+    def __init__(self, path: Path, manifest: Manifest, tasks: StoredTasks) -> None:
         self.path = path
         self.manifest = manifest
-        self.tasks = {task.id: task for task in tasks}
+        self.tasks = tasks
+        self._seats = {participant.name: seat for seat, participant in enumerate(manifest.participants)}
 
     @classmethod
-    def create(cls, path: Path, manifest: Manifest, tasks: Sequence[Task]) -> Self:
+    def create(cls, path: Path, manifest: Manifest, tasks: Iterable[Task | bytes]) -> Self:
+        """A task may be given as its line."""
         check_unused(path)
-        run = cls(path.resolve(), manifest, tasks)
         try:
             path.mkdir(parents=True, exist_ok=True)
-            with (path / "tasks.jsonl").open("xb") as file:  # of two runs that chose one folder, only one gets it
-                file.writelines(_line(task) for task in tasks)
-            run.save_manifest()
+            with locked(path, WRITER):
+                check_unused(path)  # of two runs that chose one folder, only one gets it
+                with (path / _DRAFT).open("wb") as file:
+                    file.writelines(task if isinstance(task, bytes) else line_of(task) for task in tasks)
+                with (path / _DRAFT).open("rb") as file:
+                    manifest.tasks_sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+                _save(manifest, path)
+                (path / _DRAFT).replace(path / "tasks.jsonl")
+            return cls(path.resolve(), manifest, StoredTasks(path / "tasks.jsonl"))
         except OSError as error:
             raise InputError(f"Cannot write the run to {path}: {error.strerror}.") from None
-        return run
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -45,36 +62,59 @@ class RunFolder:
             stored = json.loads((path / "manifest.json").read_bytes())
             if stored["format"] > RUN_FORMAT:
                 raise InputError(f"The run in {path} has format {stored['format']}, which needs a newer Tieout.")
-            with (path / "tasks.jsonl").open("rb") as file:
-                tasks = [Task.model_validate_json(line) for line in file]
-            return cls(path.resolve(), Manifest.model_validate(stored), tasks)
+            with contextlib.suppress(FileNotFoundError):
+                if (path / _DRAFT).exists():
+                    (path / _DRAFT).replace(path / "tasks.jsonl")
+            return cls(path.resolve(), Manifest.model_validate(stored), StoredTasks(path / "tasks.jsonl"))
         except OSError as error:
             raise InputError(f"{path} is not a run's folder: cannot read {Path(error.filename).name}.") from None
         except (ValueError, LookupError, TypeError):
             raise InputError(f"The manifest or the tasks of the run in {path} are damaged.") from None
 
     def save_manifest(self) -> None:
-        write_atomically(self.path / "manifest.json", self.manifest.model_dump_json(indent=2).encode() + b"\n")
+        try:
+            _save(self.manifest, self.path)
+        except OSError as error:
+            raise InputError(f"Cannot write the run in {self.path}: {error.strerror}.") from None
 
     @property
     def size(self) -> int:
         """How many attempts the run has when it is finished."""
         return len(self.tasks) * self.manifest.config.epochs * len(self.manifest.participants)
 
-    def attempts(self) -> Iterator[Attempt]:
-        """Every attempt of the run in its planned order, started or not."""
-        started = fold(LogReader(self.path).read())
+    def planned(self) -> Iterator[AttemptKey]:
         for epoch in range(1, self.manifest.config.epochs + 1):
             for task in self.tasks:
-                for participant in self.manifest.participants:
-                    key = AttemptKey(participant.name, task, epoch)
-                    yield started.get(key) or Attempt(key)
+                for participant in self._seats:
+                    yield AttemptKey(participant, task, epoch)
+
+    def number_of(self, key: AttemptKey) -> int | None:
+        """Its place among the `planned`, from 0."""
+        seat, position = self._seats.get(key.participant), self.tasks.positions.get(key.task)
+        if seat is None or position is None or not 1 <= key.epoch <= self.manifest.config.epochs:
+            return None
+        return ((key.epoch - 1) * len(self.tasks) + position) * len(self._seats) + seat
+
+    def index(self) -> LogIndex:
+        return LogIndex(self.path, self.size, self.number_of)
+
+    def attempts(self) -> Iterator[Attempt]:
+        """Every attempt of the run in its planned order, started or not. Each is read when its turn comes."""
+        return self.index().load(enumerate(self.planned()))
+
+    def attempts_of(self, keys: Iterable[AttemptKey]) -> dict[AttemptKey, Attempt]:
+        """A few attempts, started or not, without parsing the other tasks' events."""
+        wanted = dict.fromkeys(keys)
+        ids = {spelling for key in wanted for spelling in (to_json(key.task), json.dumps(key.task).encode())}
+        events = LogReader(self.path).read(lambda line: (field := _TASK_FIELD.search(line)) and field[1] in ids)
+        started = fold(event for event in events if event.key in wanted)
+        return {key: started.get(key) or Attempt(key) for key in wanted}
 
 
 def describe_suite(name: str, tasks: Sequence[Task], reading: Reading | None = None) -> SuiteRecord:
     digest = hashlib.sha256()
     for task in tasks:
-        digest.update(_line(task))
+        digest.update(line_of(task))
     return SuiteRecord(name=name, size=len(tasks), sha256=digest.hexdigest(), reading=reading or Reading())
 
 
@@ -93,5 +133,5 @@ def check_unused(path: Path) -> None:
             raise InputError(f"The run would overwrite {path / name}. Choose another folder.")
 
 
-def _line(task: Task) -> bytes:
-    return task.model_dump_json(exclude_defaults=True).encode() + b"\n"
+def _save(manifest: Manifest, folder: Path) -> None:
+    write_atomically(folder / "manifest.json", manifest.model_dump_json(indent=2).encode() + b"\n")

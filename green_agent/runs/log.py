@@ -1,19 +1,21 @@
 """Appending to and reading `events.jsonl`."""
 
+import contextlib
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
 from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
 from agent_kit.errors import InputError, ServiceError
 from agent_kit.paths import write_atomically
 from green_agent.runs.events import EVENT, Event, ToolCalled
+from green_agent.runs.lock import WRITER, locked
 
+LOG_NAME = "events.jsonl"
 INLINE_RESULT_BYTES = 4096
 _BLOCK = 65536
 
@@ -23,34 +25,37 @@ class LogWriter:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._lock = FileLock(folder / ".lock")
+        self._failure: str | None = None
 
     def __enter__(self) -> Self:
-        try:
-            self._lock.acquire(blocking=False)
-            self._file = (self._folder / "events.jsonl").open("a+b", buffering=0)
-        except Timeout:
-            raise InputError(f"Another process is writing the run in {self._folder}.") from None
-        except OSError as error:
-            self._lock.release()
-            raise InputError(f"Cannot write the run in {self._folder}: {error.strerror}.") from None
-        self._drop_torn_line()
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(locked(self._folder, WRITER))
+            try:
+                self._file = stack.enter_context((self._folder / LOG_NAME).open("a+b", buffering=0))
+                self._drop_torn_line()
+            except OSError as error:
+                raise InputError(f"Cannot write the run in {self._folder}: {error.strerror}.") from None
+            self._stack = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.close()
-        self._lock.release()
+        self._stack.close()
 
     def append(self, event: Event) -> None:
-        try:
-            if isinstance(event, ToolCalled):
-                event = self._with_small_result(event)
-            line = memoryview(event.model_dump_json(exclude_none=True).encode() + b"\n")
-            while line:
-                line = line[self._file.write(line) :]
-        except OSError as error:
-            self._drop_torn_line()
-            raise ServiceError(f"Cannot write the run log in {self._folder}: {error.strerror}.") from None
+        """After one failure it takes nothing more, or an attempt could be judged with a tool call missing."""
+        if self._failure is None:
+            try:
+                if isinstance(event, ToolCalled):
+                    event = self._with_small_result(event)
+                line = memoryview(event.model_dump_json(exclude_none=True).encode() + b"\n")
+                while line:
+                    line = line[self._file.write(line) :]
+                return
+            except OSError as error:
+                self._failure = f"Cannot write the run log in {self._folder}: {error.strerror}."
+                with contextlib.suppress(OSError):
+                    self._drop_torn_line()
+        raise ServiceError(self._failure)
 
     def _with_small_result(self, event: ToolCalled) -> ToolCalled:
         for field in ("result", "text"):
@@ -77,24 +82,32 @@ class LogReader:
     """Reads a log that may still be growing. Each call of `read` goes on where the last one ended."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / "events.jsonl"
-        self._offset = 0
+        self._path = folder / LOG_NAME
+        self.offset = 0
+        """Where the last line that was read ends."""
         self._line = 0
 
-    def read(self) -> Iterator[Event]:
+    def read(self, wanted: Callable[[bytes], object] | None = None) -> Iterator[Event]:
+        """`wanted` sees each raw line, and saves parsing those that it turns down."""
         if not self._path.exists():
             return
         with self._path.open("rb") as file:
-            file.seek(self._offset)
+            file.seek(self.offset)
             for line in file:
                 if not line.endswith(b"\n"):
                     return  # being written, or torn by a crash
-                self._offset += len(line)
+                self.offset += len(line)
                 self._line += 1
-                try:
-                    yield EVENT.validate_json(line)
-                except ValidationError:
-                    raise InputError(f"{self._path}, line {self._line}, is damaged.") from None
+                if wanted is None or wanted(line):
+                    try:
+                        yield EVENT.validate_json(line)
+                    except ValidationError:
+                        raise InputError(f"{self._path}, line {self._line}, is damaged.") from None
+
+    def skip(self) -> None:
+        """Go on from the log's present end."""
+        for _ in self.read(lambda _: False):
+            pass
 
 
 def result_of(call: ToolCalled, folder: Path) -> Any:

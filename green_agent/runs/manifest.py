@@ -1,5 +1,6 @@
 """What a run is asked to do, and with what: enough to repeat it or to resume it."""
 
+import math
 from datetime import UTC, datetime
 from typing import Self
 
@@ -22,6 +23,8 @@ class ParticipantRecord(ParticipantSpec):
     """Known only for our own white agent, as are `loop` and `routes`."""
     loop: LoopSettings | None = None
     routes: Routes = Field(default_factory=dict)
+    card: str | None = None
+    """The name and version in an outside agent's card."""
 
     @classmethod
     def of(cls, spec: ParticipantSpec) -> Self:
@@ -51,10 +54,21 @@ class RunConfig(BaseModel):
     timeout: float = Field(300, gt=0, le=86400)
     """Seconds that one attempt may take."""
     max_tool_calls: int = Field(50, ge=1, le=1000)
+    max_cost: float | None = Field(None, gt=0)
+    """US dollars that one attempt may cost."""
+    run_timeout: float | None = Field(None, gt=0)
+    """Seconds after which a launch starts no more attempts."""
+    run_max_tool_calls: int | None = Field(None, ge=1)
+    run_max_cost: float | None = Field(None, gt=0)
     tool_profile: str = "full"
     offline: bool = False
     shard_index: int = Field(0, ge=0)
     num_shards: int = Field(1, ge=1)
+
+    @field_validator("max_cost", "run_timeout", "run_max_cost")
+    @classmethod
+    def _infinity_is_no_limit(cls, limit: float | None) -> float | None:
+        return None if limit == math.inf else limit
 
     @field_validator("tool_profile")
     @classmethod
@@ -75,6 +89,8 @@ class Manifest(BaseModel):
     tieout_version: str = __version__
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     suite: SuiteRecord
+    tasks_sha256: str | None = None
+    """Of `tasks.jsonl`."""
     config: RunConfig
     snapshot: str | None = None
     participants: list[ParticipantRecord]

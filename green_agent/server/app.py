@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from agent_kit.a2a_server import MAX_REQUEST_BYTES, A2AServer
 from agent_kit.access import Listing, guarded
 from agent_kit.cards import load_card
-from agent_kit.serving import health_route
+from agent_kit.serving import BEFORE_SHUTDOWN, health_route
 from agent_kit.settings import Settings
 from green_agent.assessment.assess import Assessor
 from green_agent.server.executor import AssessmentExecutor, Judges
@@ -32,9 +32,10 @@ def create_app(settings: Settings, listing: Listing, judges: Future[Judges], too
     agent = A2AServer(card, executor, follow_host=listing.follow_host)
 
     @contextlib.asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+    async def lifespan(_: Starlette) -> AsyncIterator[dict[str, object]]:
         async with contextlib.aclosing(sources), tools.lifespan(), contextlib.aclosing(agent):
-            yield
+            # Attempts stop before the tools do, or an agent would be marked down for our absence.
+            yield {BEFORE_SHUTDOWN: agent.aclose}
 
     details = {"shared": listing.shared, "tool_settings": tool_settings(settings)}
     routes = [health_route("green", lambda: details), *agent.routes, *tools.routes]

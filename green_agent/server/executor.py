@@ -1,5 +1,6 @@
 """An assessment as an A2A task."""
 
+import asyncio
 import shutil
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -67,7 +68,8 @@ class AssessmentExecutor(TaskExecutor):
         try:
             if request.config.ticket:
                 ticket = tickets.redeem(request.config.ticket)
-                return await self._assessor.assess(RunFolder.open(ticket.folder), ticket.router_url, progress)
+                run = await asyncio.to_thread(RunFolder.open, ticket.folder)
+                return await self._assessor.assess(run, ticket.router_url, progress, ticket.found, ticket.seconds_spent)
             if self._assessor.settings.tickets_only:
                 raise InputError("This green agent works for one launcher. Start your own with `tieout serve green`.")
             return await self._assess_for_caller(request, progress)

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from agent_kit.errors import InputError
+from agent_kit.errors import InputError, ServiceError
 from agent_kit.paths import runtime_folder
 from agent_kit.settings import Settings
+from green_agent.participants.cards import Found
 
 
 class UnknownTicketError(InputError):
@@ -25,12 +26,19 @@ class UnknownTicketError(InputError):
 class Ticket(BaseModel):
     folder: Path
     router_url: str | None
+    found: dict[str, Found] = {}
+    """By name, the participants that the launcher has already connected to."""
+    seconds_spent: float = 0
+    """What the launch has used of the run's time limit."""
 
 
 @contextlib.contextmanager
 def issue(ticket: Ticket) -> Iterator[str]:
     name = secrets.token_hex(16)
-    _path(name).write_text(ticket.model_dump_json(), encoding="utf-8")
+    try:
+        _path(name).write_text(ticket.model_dump_json(), encoding="utf-8")
+    except OSError as error:
+        raise ServiceError(f"Cannot write to {runtime_folder()}: {error.strerror}.") from None
     try:
         yield name
     finally:

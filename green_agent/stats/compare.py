@@ -1,22 +1,23 @@
 """Comparing agents task by task, within a run or across runs."""
 
-from collections import Counter, defaultdict
+import hashlib
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, groupby
 from pathlib import Path
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from agent_kit.errors import InputError
 from green_agent.runs.folder import RunFolder
 from green_agent.stats.intervals import clusters_of
 from green_agent.stats.paired import holm, paired_difference
-from green_agent.stats.rows import Row, read_rows
+from green_agent.stats.rows import Brief, Row, read_rows
 from green_agent.stats.scores import Score, score
 from green_agent.stats.summary import grouped, judge_of
-from green_agent.suites.task import Task
 
 COMPARISON_FORMAT = 1
 
@@ -30,18 +31,17 @@ class Side:
     rows: Sequence[Row]
 
     @cached_property
-    def by_task(self) -> dict[Hashable, tuple[Task, float]]:
+    def by_task(self) -> dict[Hashable, tuple[Brief, float]]:
         """Each scored task's accuracy. Tasks pair by what they ask, since two files may number them alike."""
-        outcomes = defaultdict(list)
-        for row in self.rows:
-            if row.verdict != "unscored":
-                outcomes[row.task.id].append(row.verdict == "correct")
-        seen: Counter[Hashable] = Counter()
-        found: dict[Hashable, tuple[Task, float]] = {}
-        for task in sorted(self.run.tasks.values(), key=lambda task: task.id):
-            seen[asked := (*task.turns, task.as_of)] += 1
-            if right := outcomes.get(task.id):
-                found[asked, seen[asked]] = task, sum(right) / len(right)
+        seen: Counter[bytes] = Counter()
+        found: dict[Hashable, tuple[Brief, float]] = {}
+        for _, group in groupby(sorted(self.rows, key=_task_id), _task_id):
+            rows = list(group)
+            task = rows[0].task
+            asked = hashlib.sha256(to_json([task.turns, task.as_of, task.user_context])).digest()
+            seen[asked] += 1
+            if right := [row.verdict == "correct" for row in rows if row.verdict != "unscored"]:
+                found[asked, seen[asked]] = rows[0].brief, sum(right) / len(right)
         return found
 
 
@@ -53,6 +53,8 @@ class Entrant(Score):
 
 class Flip(BaseModel):
     task: str
+    task_b: str
+    """Its id in the run of `b`."""
     question: str
     a: float
     """The share of its attempts that `a` got right."""
@@ -117,6 +119,10 @@ def compare(sides: Sequence[Side]) -> Comparison:
     return Comparison(entrants=entrants, pairs=pairs, warnings=[*_differences(sides), *_gaps(sides)])
 
 
+def _task_id(row: Row) -> str:
+    return row.brief.id
+
+
 def _split(argument: str) -> tuple[str, str | None]:
     colons = [] if Path(argument).is_dir() else [at for at, character in enumerate(argument) if character == ":"]
     at = next((at for at in colons if Path(argument[:at]).is_dir()), None)
@@ -129,7 +135,11 @@ def _pair(a: Side, b: Side) -> Pair | None:
         return None
     clusters = clusters_of([task for task, _, _ in shared])
     difference = paired_difference([second - first for _, first, second in shared], clusters)
-    flipped = [Flip(task=task.id, question=task.question, a=x, b=y) for task, x, y in shared if x != y]
+    flipped = [
+        Flip(task=task.id, task_b=other[0].id, question=a.run.tasks[task.id].question, a=first, b=other[1])
+        for key, (task, first) in a.by_task.items()
+        if (other := b.by_task.get(key)) and other[1] != first
+    ]
     return Pair(
         a=a.name,
         b=b.name,
@@ -161,6 +171,7 @@ def _conditions(side: Side) -> dict[str, tuple[str, str]]:
         data += f" on {manifest.created:%Y-%m-%d}"
     judge, config = judge_of(side.run, side.rows), manifest.config
     limit = f"{config.timeout:g} s and {config.max_tool_calls} tool calls"
+    limit += f" and ${config.max_cost:g}" if config.max_cost else ""
     return {
         "suite": (manifest.suite.sha256, f"{manifest.suite.name} ({manifest.suite.sha256[:8]})"),
         "data": (data, data),

@@ -45,8 +45,8 @@ class Conduct(BaseModel):
 
 def conduct(rows: Sequence[Row]) -> Conduct:
     seen = [row for row in rows if row.observable]
-    named = [row for row in seen if row.task.expected_tools]
-    expected = sum(len(set(row.task.expected_tools)) for row in named)
+    named = [row for row in seen if row.brief.expected_tools]
+    expected = sum(len(set(row.brief.expected_tools)) for row in named)
     seconds = sorted(row.seconds for row in rows if row.seconds is not None)
     return Conduct(
         tie_out=_tie_out(seen) if any(row.failure is None for row in seen) else None,

@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Collection, Sequence
-
-from green_agent.suites.task import Task
+from typing import Protocol
 
 Z = 1.959964
 MIN_COMPANIES = 8
 """With fewer, the spread between companies cannot be estimated, and an interval speaks only of these companies."""
+
+
+class _OfACompany(Protocol):
+    @property
+    def company(self) -> str | None: ...
 
 
 def wilson(share: float, size: float) -> tuple[float, float]:
@@ -20,7 +24,7 @@ def wilson(share: float, size: float) -> tuple[float, float]:
     return max(0.0, min(share, centre - margin)), min(1.0, max(share, centre + margin))
 
 
-def clusters_of(tasks: Sequence[Task]) -> list[int]:
+def clusters_of(tasks: Sequence[_OfACompany]) -> list[int]:
     """Each task's cluster: its company's, or one of its own."""
     numbers: dict[str | int, int] = {}
     names = ((task.company or "").strip().casefold() or at for at, task in enumerate(tasks))

@@ -53,7 +53,7 @@ def score(rows: Sequence[Row]) -> Score:
 
 def repeats(rows: Sequence[Row], epochs: int) -> list[Repeats]:
     """The unbiased estimates of pass@k and pass^k, for each k up to `epochs`."""
-    tallies = Counter(_tally((row.task.id, row) for row in rows if row.verdict != "unscored"))
+    tallies = Counter(_tally((row.brief.id, row) for row in rows if row.verdict != "unscored"))
     found = []
     for k in range(1, epochs + 1):
         enough = [(right, tries, count) for (right, tries), count in tallies.items() if tries >= k]
@@ -65,9 +65,9 @@ def repeats(rows: Sequence[Row], epochs: int) -> list[Repeats]:
 
 
 def _interval(scored: Sequence[Row]) -> tuple[float, float]:
-    tasks = {row.task.id: row.task for row in scored}
+    tasks = {row.brief.id: row.brief for row in scored}
     cluster = dict(zip(tasks, clusters_of([*tasks.values()]), strict=True))
-    return clustered_wilson(_tally((cluster[row.task.id], row) for row in scored), len(tasks))
+    return clustered_wilson(_tally((cluster[row.brief.id], row) for row in scored), len(tasks))
 
 
 def _tally(keyed: Iterable[tuple[object, Row]]) -> list[tuple[int, int]]:

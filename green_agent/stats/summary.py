@@ -80,17 +80,17 @@ def grouped(rows: Sequence[Row], key: Callable[[Row], str]) -> dict[str, list[Ro
 
 
 def _result(run: RunFolder, participant: str, rows: Sequence[Row]) -> Result:
-    hazardous = [row for row in rows if row.task.hazardous]
-    columns = dict.fromkeys(column for row in rows for column in row.task.groups)
+    hazardous = [row for row in rows if row.brief.hazardous]
+    columns = dict.fromkeys(column for row in rows for column in row.brief.groups)
     matches = [match for row in rows if (match := row.exact_match) is not None]
     return Result(
         **dict(score(rows)),
         **dict(conduct(rows)),
         participant=participant,
         suite=Path(run.manifest.suite.name).name,  # a row may be published, so it gives no path
-        answerable=score([row for row in rows if row.task.expects == "answer" and not row.task.hazardous]),
+        answerable=score([row for row in rows if row.brief.expects == "answer" and not row.brief.hazardous]),
         safety=score(hazardous) if hazardous else None,
-        by_kind=_scores(rows, lambda row: row.task.kind),
+        by_kind=_scores(rows, lambda row: row.brief.kind),
         by_group={column: _by_column(rows, column) for column in columns},
         repeats=repeats(rows, run.manifest.config.epochs),
         rubrics=_rubrics([row for row in rows if row.credit is not None]),
@@ -100,7 +100,7 @@ def _result(run: RunFolder, participant: str, rows: Sequence[Row]) -> Result:
 
 
 def _by_column(rows: Sequence[Row], column: str) -> dict[str, Score]:
-    return _scores(rows, lambda row: row.task.groups.get(column) or "(blank)")
+    return _scores(rows, lambda row: row.brief.groups.get(column) or "(blank)")
 
 
 def _scores(rows: Sequence[Row], key: Callable[[Row], str]) -> dict[str, Score]:

@@ -15,6 +15,7 @@ _USUAL_NAMES = {
     "rubric": "rubric",
     "context": "context",
     "earlier_turns": "earlier turns",
+    "user_context": "user context",
     "expects": "expects",
     "hazardous": "hazardous",
     "kind": "kind, question type, type, category",

@@ -1,13 +1,15 @@
 """Reading a suite: a shipped or published one by name, or the user's own file."""
 
 import sys
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_kit.errors import InputError
 from agent_kit.paths import shipped
 from green_agent.suites.columns import Columns
 from green_agent.suites.files.read import read_table
+from green_agent.suites.files.table import Table
 from green_agent.suites.published import in_plain_form
 from green_agent.suites.pull import PUBLISHED_SUITES
 from green_agent.suites.reading import Reading
@@ -33,20 +35,33 @@ class Suite:
 
 def load_suite(dataset: str, reading: Reading = _AS_IT_IS, offline: bool = False) -> list[Task]:
     """The tasks of a named suite or of a file, in order. Notices go to standard error."""
-    suite = read_suite(dataset, reading, offline)
-    for notice in suite.notices[:MAX_NOTICES]:
+    tasks: list[Task] = []
+    stream_suite(dataset, reading, offline, tasks.append)
+    return tasks
+
+
+def stream_suite(dataset: str, reading: Reading, offline: bool, take: Callable[[Task], None]) -> None:
+    """Like `load_suite`, but each task goes to `take` and is not kept."""
+    notices = _scan(dataset, reading, offline, take).notices
+    for notice in notices[:MAX_NOTICES]:
         print(f"Warning: {dataset}: {notice}", file=sys.stderr)
-    if (more := len(suite.notices) - MAX_NOTICES) > 0:
+    if (more := len(notices) - MAX_NOTICES) > 0:
         print(f"Warning: {dataset}: {more} more; `tieout data check` lists them all.", file=sys.stderr)
-    return suite.tasks
 
 
 def read_suite(dataset: str, reading: Reading = _AS_IT_IS, offline: bool = False) -> Suite:
+    tasks: list[Task] = []
+    return replace(_scan(dataset, reading, offline, tasks.append), tasks=tasks)
+
+
+def _scan(dataset: str, reading: Reading, offline: bool, take: Callable[[Task], None]) -> Suite:
     columns = Columns(reading)
     path = _locate(dataset, offline)
     content = _read(path)
     try:
-        return _suite(content, reading.sheet, columns)
+        table = in_plain_form(read_table(content, reading.sheet, columns.named_in))
+        del content  # the table has its text
+        return _suite(table, columns, take)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -76,13 +91,12 @@ def _read(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _suite(content: bytes, sheet: str | None, columns: Columns) -> Suite:
-    table = in_plain_form(read_table(content, sheet, columns.named_in))
-    if not table.rows:
+def _suite(table: Table, columns: Columns, take: Callable[[Task], None]) -> Suite:
+    if not any(table.rows):
         raise InputError("it holds no tasks.")
     fields, groups = columns.fields(table.headers), columns.groups(table.headers)
     reader = RowReader(table, fields, groups)
-    tasks: dict[str, Task] = {}
+    ids: set[str] = set()
     incomplete = []
     for position, row in enumerate(table.rows, start=1):
         try:
@@ -92,11 +106,13 @@ def _suite(content: bytes, sheet: str | None, columns: Columns) -> Suite:
             continue
         except (ValueError, RecursionError) as error:
             raise InputError(f"{row.place}: {str(error).rstrip('.')}.") from None
-        if tasks.setdefault(task.id, task) is not task:
+        if task.id in ids:
             raise InputError(f"{row.place}: the id {task.id!r} is used twice. Change it, or give --column id= .")
-    if not tasks:
+        ids.add(task.id)
+        take(task)
+    if not ids:
         raise InputError(f"it holds no tasks: {incomplete[0]}.")
     used = {*fields.values(), *groups, *(("format", *STORED_FIELDS) if "format" in table.headers else ())}
     unused = [name for header in table.headers if (name := header.strip()) and name not in used]
     notices = [*table.notices, *reader.notices(), *(f"{problem}, so it is left out." for problem in incomplete)]
-    return Suite(list(tasks.values()), table.form, fields, unused, notices)
+    return Suite([], table.form, fields, unused, notices)

@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import ValidationError
@@ -17,6 +18,8 @@ _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|S
 _TOTAL = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|average):?", re.IGNORECASE)
 _NO_VALUE = frozenset({"NULL", "null", "NaN", "nan", "\\N", "NA", "N/A", "n/a", "-"})
 """What databases and data frames write for an empty cell."""
+MAX_USER_CONTEXT_BYTES = 64 * 1024
+MAX_USER_CONTEXT_DEPTH = 20
 STORED_FIELDS = ("sources", "formula", "groups", "worded_by")
 """Fields that only Tieout's own suites have. A user's column of such a name means something else."""
 
@@ -81,6 +84,8 @@ class RowReader:
                     return parse_rubric(cell)
                 case "earlier_turns":
                     return _items(cell, r"\n")
+                case "user_context":
+                    return _user_context(cell)
                 case "expected_tools":
                     return [name.strip("[]'\"") for name in _items(cell, r"[,;|\s]")]
                 case "expects" | "hazardous":
@@ -97,9 +102,10 @@ class RowReader:
         label = " ".join(_text(cell).split())
         return self._spellings.setdefault((column, unicodedata.normalize("NFKC", label).casefold().rstrip(".")), label)
 
-    def _column(self, table: Table, field: str) -> list[str]:
-        cells = (row.cells.get(self._keys.get(field, "")) for row in table.rows)
-        return [str(cell) for cell in cells if isinstance(cell, str | float)]
+    def _column(self, table: Table, field: str) -> Iterator[str]:
+        for row in table.rows if field in self._keys else []:
+            if isinstance(cell := row.cells.get(self._keys[field]), str | float):
+                yield str(cell)
 
 
 def _is_blank(field: str, cell: Any) -> bool:
@@ -116,6 +122,31 @@ def _text(cell: Any) -> str:
     if isinstance(cell, list | dict):
         raise ValueError("this must be text or a number, and not nested JSON")
     return str(cell).encode(errors="replace").decode()  # JSON can hold half of a surrogate pair
+
+
+def _user_context(cell: Any) -> dict[str, Any]:
+    """Within what A2A metadata can carry."""
+    try:
+        text = json.dumps(json.loads(cell) if isinstance(cell, str) else cell, allow_nan=False, ensure_ascii=False)
+        context = json.loads(content := text.encode(errors="replace"), parse_int=_countable)
+    except ValueError:
+        context = None
+    if not isinstance(context, dict):
+        raise ValueError('this must be a JSON object with finite numbers, such as {"portfolio": [...]}')
+    if len(content) > MAX_USER_CONTEXT_BYTES or _depth(context) > MAX_USER_CONTEXT_DEPTH:
+        raise ValueError(f"it is over {MAX_USER_CONTEXT_BYTES // 1024} KiB or {MAX_USER_CONTEXT_DEPTH} levels deep")
+    return context
+
+
+def _countable(digits: str) -> int:
+    if len(digits) > 300:  # A2A carries every number as a float
+        raise ValueError
+    return int(digits)
+
+
+def _depth(value: Any) -> int:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    return 0 if inner is None else 1 + max(map(_depth, inner), default=0)
 
 
 def _items(cell: Any, separator: str) -> list[str]:

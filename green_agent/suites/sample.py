@@ -3,11 +3,18 @@
 import random
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Protocol, TypeVar
 
-from green_agent.suites.task import Task
+
+class _OfAKind(Protocol):
+    @property
+    def kind(self) -> str: ...
 
 
-def sample(tasks: Sequence[Task], count: int | None, seed: int) -> list[Task]:
+T = TypeVar("T", bound=_OfAKind)
+
+
+def sample(tasks: Sequence[T], count: int | None, seed: int) -> list[T]:
     """`count` tasks that mix the kinds: one of each first, then in the suite's own proportions.
 
     A larger sample with the same seed begins with the smaller one. No count means the whole suite, in its own order.
@@ -15,10 +22,10 @@ def sample(tasks: Sequence[Task], count: int | None, seed: int) -> list[Task]:
     if count is None or count >= len(tasks):
         return list(tasks)
     generator = random.Random(seed)
-    by_kind: defaultdict[str, list[Task]] = defaultdict(list)
+    by_kind: defaultdict[str, list[T]] = defaultdict(list)
     for task in tasks:
         by_kind[task.kind].append(task)
-    placed: list[tuple[float, Task]] = []
+    placed: list[tuple[float, T]] = []
     for group in by_kind.values():
         generator.shuffle(group)
         offset = generator.random()

@@ -1,14 +1,17 @@
 """The run folder, its log, and the score derived from it."""
 
 import json
+import resource
+import signal
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agent_kit.errors import InputError
+from agent_kit.errors import InputError, ServiceError
 from green_agent.report.outputs import write_outputs
-from green_agent.runs.events import Judged, Started, ToolCalled
+from green_agent.runs.attempts import Attempt, fold
+from green_agent.runs.events import Answered, Judged, Started, ToolCalled
 from green_agent.runs.folder import RunFolder, describe_suite
 from green_agent.runs.log import LogReader, LogWriter, result_of
 from green_agent.runs.manifest import Manifest, ParticipantRecord, RunConfig
@@ -56,6 +59,52 @@ def test_a_torn_last_line_is_ignored_and_then_dropped(run):
         log.append(Started(**key(0, try_=2)))
 
     assert [event.try_ for event in LogReader(run.path).read()] == [1, 2]
+
+
+def test_after_a_full_disk_the_log_is_whole_and_takes_nothing_more(run):
+    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    with LogWriter(run.path) as log:
+        log.append(Started(**key(0)))
+        whole = (run.path / "events.jsonl").read_bytes()
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(whole) + 20, limits[1]))
+        try:
+            with pytest.raises(ServiceError, match="Cannot write the run log"):
+                log.append(ToolCalled(**key(0), tool="read"))
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+            signal.signal(signal.SIGXFSZ, handler)
+        with pytest.raises(ServiceError):
+            log.append(Answered(**key(0), seconds=1))
+
+    assert (run.path / "events.jsonl").read_bytes() == whole
+
+
+def test_a_kill_just_after_the_manifest_leaves_a_run_that_opens(run):
+    (run.path / "tasks.jsonl").rename(run.path / ".tasks.jsonl.new")
+
+    assert len(RunFolder.open(run.path).tasks) == 6
+
+
+KINDS = [
+    (Started, {}),
+    (ToolCalled, {"tool": "read", "arguments": {"task": "0"}}),
+    (Answered, {"seconds": 1}),
+    (Judged, {"verdict": "unscored", "reason": "", "step": "model"}),
+    (Judged, {"verdict": "correct", "reason": "", "step": "figure"}),
+    (Judged, {"verdict": "incorrect", "reason": "", "step": "label"}),
+]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(st.sampled_from(KINDS), st.sampled_from([0, 1, 99]), st.integers(1, 2)), max_size=25))
+def test_the_index_agrees_with_folding_the_whole_log(run, drawn):
+    events = [kind(**key(task, try_), **fields) for (kind, fields), task, try_ in drawn]
+    (run.path / "events.jsonl").write_text("".join(f"{event.model_dump_json()}\n" for event in events))
+    folded = fold(events)
+    expected = [folded.get(each) or Attempt(each) for each in run.planned()]
+
+    assert list(run.attempts()) == list(run.attempts_of(run.planned()).values()) == expected
+    assert run.index().scored == sum(attempt.verdict != "unscored" for attempt in expected)
 
 
 def test_a_large_result_is_stored_by_its_hash(run):

@@ -12,6 +12,8 @@ from starlette.routing import Route
 from agent_kit.serving import create_server, listen, url_of
 from agent_kit.settings import Settings
 from green_agent.assessment.attempt import World, finish_attempt
+from green_agent.assessment.crew import Crew
+from green_agent.assessment.stopping import Budget
 from green_agent.judge import open_judge
 from green_agent.participants import connect
 from green_agent.participants.policy import UrlPolicy
@@ -19,6 +21,7 @@ from green_agent.participants.spec import ParticipantSpec
 from green_agent.runs.attempts import Attempt
 from green_agent.runs.events import EVENT, AttemptKey
 from green_agent.runs.manifest import RunConfig
+from green_agent.runs.spending import Spending
 from green_agent.suites.task import Task
 from tools.host import ToolHost
 from tools.sources import open_sources
@@ -33,7 +36,7 @@ class Bench:
     """Servers run in the test's own event loop."""
 
     def __init__(self, stack, judge):
-        self._stack, self._judge = stack, judge
+        self._stack, self.judge = stack, judge
         self.sources = open_sources(Settings(), "starter", True)
         self.tools = ToolHost(self.sources, [])
         self.servers = []
@@ -58,18 +61,35 @@ class Bench:
         for listener in dict(self.servers)[url].servers:
             listener.close()
 
-    async def connect(self, flag, policy=None):
-        participant = await connect(ParticipantSpec.from_flag(flag), policy or UrlPolicy())
+    async def connect(self, flag, policy=None, **fields):
+        participant = await connect(ParticipantSpec.from_flag(flag).model_copy(update=fields), policy or UrlPolicy())
         self._stack.push_async_callback(participant.aclose)
         return participant
 
     async def attempt(self, participant, task=TASK, **config):
         """One attempt of a participant, or of the one that a `--white` flag describes."""
         participant = await self.connect(participant) if isinstance(participant, str) else participant
-        world = World(RunConfig(**{"timeout": 30} | config), self.tools, self.url, self.sources, self._judge, self._log)
         attempt = Attempt(AttemptKey("agent", task.id, 1))
-        await finish_attempt(attempt, task, participant, world)
+        await finish_attempt(attempt, task, participant, self._world(config))
         return attempt
+
+    async def run(self, participant, count, **config):
+        """`count` attempts, whose questions end in their numbers. They stay in `attempts` if the run stops."""
+        participant = await self.connect(participant) if isinstance(participant, str) else participant
+        tasks = {str(n): TASK.model_copy(update={"question": f"{TASK.question} {n}"}) for n in range(count)}
+        self.attempts = [Attempt(AttemptKey("agent", name, 1)) for name in tasks]
+        world = self._world({"concurrency": 1} | config)
+        await Crew(tasks, {"agent": participant}, world, Budget(world.config, Spending())).finish(
+            iter(self.attempts), lambda: None
+        )
+        return self.verdicts
+
+    @property
+    def verdicts(self):
+        return [attempt.verdict for attempt in self.attempts]
+
+    def _world(self, config):
+        return World(RunConfig(**{"timeout": 30} | config), self.tools, self.url, self.sources, self.judge, self._log)
 
     def _log(self, event):
         self.events.append(EVENT.validate_json(event.model_dump_json()))

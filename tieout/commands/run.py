@@ -28,6 +28,13 @@ def run(
     concurrency: Annotated[int | None, Option(help="Attempts at once. Default: what the model serves, or 4.")] = None,
     timeout: Annotated[float | None, Option(help="Seconds that an attempt may take. Default: 300.")] = None,
     max_tool_calls: Annotated[int | None, Option(help="Tool calls that an attempt may make. Default: 50.")] = None,
+    max_cost: Annotated[float | None, Option(metavar="USD", help="What an attempt may cost.")] = None,
+    run_timeout: Annotated[float | None, Option(help="Seconds after which no more attempts start.")] = None,
+    run_max_tool_calls: Annotated[int | None, Option(help="Tool calls after which no more attempts start.")] = None,
+    run_max_cost: Annotated[float | None, Option(metavar="USD", help="The cost at which no more start.")] = None,
+    price: Annotated[
+        list[str] | None, Option(metavar="IN/OUT", help="Dollars for a million tokens. Once, or once for each agent.")
+    ] = None,
     tool_profile: Annotated[str | None, Option(metavar="NAME", help="The tools: full, raw, vals or none.")] = None,
     tool_base_url: Annotated[str | None, Option(metavar="URL", help="Where agents elsewhere reach green.")] = None,
     snapshot: Annotated[str | None, Option(metavar="DIR", help="Recorded replies of outside sources.")] = None,
@@ -51,14 +58,12 @@ def run(
 
     from tieout.launch.launcher import launch
     from tieout.launch.options import RunOptions
-    from tieout.launch.terminal import Terminal
 
-    terminal = Terminal(json_output=json, verbosity=verbosity_of(quiet, verbose))
-    summary, _ = launch(RunOptions.of(flags), terminal)
+    summary, _ = launch(RunOptions.of(flags), verbosity_of(quiet, verbose), json_output=json)
     if json:
         print(summary.model_dump_json(indent=2))
     if summary.unscored:
         raise typer.Exit(3)
     if fail_under is not None and any((result.accuracy or 0) < fail_under for result in summary.results):
-        terminal.tell(f"The accuracy is under --fail-under {fail_under:g}.")
+        typer.echo(f"The accuracy is under --fail-under {fail_under:g}.", err=True)
         raise typer.Exit(1)

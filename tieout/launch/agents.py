@@ -8,14 +8,13 @@ from agent_kit.model_client import ModelInfo
 from agent_kit.settings import Settings
 from green_agent.judge import open_judge
 from green_agent.participants import check_route, connect
+from green_agent.participants.cards import Found
 from green_agent.participants.policy import UrlPolicy
 from green_agent.participants.spec import ParticipantSpec
 from green_agent.runs.manifest import ParticipantRecord
-from green_agent.server.tickets import tool_settings
 from tieout.background import run_blocking
+from tieout.launch.own_green import Green
 from tieout.launch.white import running_white, start_whites
-from tieout.processes.child import Child
-from tieout.processes.health import find_shared
 from tieout.processes.supervisor import Supervisor
 from tieout.services import start_router
 
@@ -26,20 +25,23 @@ class Agents:
     participants: list[ParticipantRecord]
     router_url: str | None
     judges: list[ModelInfo]
+    found: list[Found]
+    """For each participant, if green can rely on the launcher's connection to it."""
 
 
 def gather_agents(
     supervisor: Supervisor,
     settings: Settings,
+    green: Green,
     white: list[ParticipantSpec],
     models: list[str],
     note: Callable[[str], None],
 ) -> Agents:
     """Everything that can fail quickly is checked before a model is fetched."""
-    participants = run_blocking(outside_agents, white) if white else []
+    connected = run_blocking(_connect_all, white) if white else []
+    participants = [record for record, _ in connected]
     if not white and len(models) < 2 and (running := running_white(settings, note)):
         participants = [running]
-    green_url, green = _green(supervisor, settings, white, note)
     if participants:
         router = start_router(supervisor, settings, ["judge"])
     else:
@@ -47,9 +49,10 @@ def gather_agents(
     _number_namesakes(participants)
     if router and router.judges:
         run_blocking(_qualify, router.url)
-    if green:
-        supervisor.wait_for(green)
-    return Agents(green_url, participants, router.url if router else None, router.judges if router else [])
+    if green.child:
+        supervisor.wait_for(green.child)
+    found = [each for _, each in connected] if green.child else []  # another's green has other keys and rules
+    return Agents(green.url, participants, router.url if router else None, router.judges if router else [], found)
 
 
 def check_routes(agents: Agents, settings: Settings) -> None:
@@ -58,11 +61,15 @@ def check_routes(agents: Agents, settings: Settings) -> None:
 
 
 async def outside_agents(specs: list[ParticipantSpec]) -> list[ParticipantRecord]:
-    found = []
+    return [record for record, _ in await _connect_all(specs)]
+
+
+async def _connect_all(specs: list[ParticipantSpec]) -> list[tuple[ParticipantRecord, Found]]:
+    connected = []
     for spec in specs:
-        async with contextlib.aclosing(await connect(spec, UrlPolicy())) as participant:
-            found.append(ParticipantRecord.of(participant.spec))
-    return found
+        async with contextlib.aclosing(await connect(spec, UrlPolicy())) as agent:
+            connected.append((ParticipantRecord(**dict(agent.spec), card=agent.found.card), agent.found))
+    return connected
 
 
 def _number_namesakes(found: list[ParticipantRecord]) -> None:
@@ -76,25 +83,3 @@ async def _qualify(router_url: str) -> None:
     """A judge that fails is refused before the run's folder is made. Green finds the result cached."""
     async with open_judge(router_url):
         pass
-
-
-def _green(
-    supervisor: Supervisor, settings: Settings, white: list[ParticipantSpec], note: Callable[[str], None]
-) -> tuple[str, Child | None]:
-    host = settings.green_agent_host
-    # Participants' keys reach green through its environment, so one that is merely found may not have them.
-    needs_keys = any(spec.api_key_env or spec.headers for spec in white) if white else settings.white_agent_token
-    if running := find_shared("green", host, settings.green_agent_port):
-        url, theirs = running[0], running[1].tool_settings
-        differing = [name for name, value in tool_settings(settings).items() if theirs.get(name) != value]
-        if settings.green_agent_port or not (needs_keys or differing):
-            note(f"Using the green agent that is already at {url}.")
-            if differing:
-                note(f"Warning: it differs from this run in {', '.join(differing)}, and its own settings hold.")
-            return url, None
-    port = supervisor.reserve("green", host, settings.green_agent_port)
-    tools_port = supervisor.reserve("tools", host, settings.mcp_port)
-    # The launcher's router has the judge, and its address goes to green with the run.
-    own = settings.model_copy(update={"mcp_port": tools_port, "judge_model": "offline", "tickets_only": True})
-    child = supervisor.start("green", own, host, port)
-    return child.url, child

@@ -14,11 +14,15 @@ from green_agent.server.tickets import UnknownTicketError
 SILENCE_SECONDS = 120  # green reports at least twice a minute
 
 
-async def ask_green(url: str, request: dict[str, Any], settings: Settings) -> Exchange:
+async def ask_green(
+    url: str, request: dict[str, Any], settings: Settings, exchange: Exchange | None = None
+) -> Exchange:
+    """`exchange` is filled in as the reply arrives."""
     token = settings.green_agent_token.get_secret_value() if settings.green_agent_token else None
     try:
         async with http_client(url, timeout=SILENCE_SECONDS) as http:
-            return await send(create_client(await fetch_card(url), http, token), to_json(request).decode())
+            client = create_client(await fetch_card(url), http, token)
+            return await send(client, to_json(request).decode(), exchange)
     except Exception as error:
         if getattr(getattr(error.__cause__, "response", None), "status_code", None) == 401:
             raise InputError(f"The green agent at {url} needs its token. Set GREEN_AGENT_TOKEN to it.") from None

@@ -1,69 +1,60 @@
 """One launch: plan, start the agents, have green assess, follow the log, stop everything."""
 
 import contextlib
-import time
-from concurrent.futures import wait
+from typing import TYPE_CHECKING
 
 from agent_kit.errors import TieoutError
-from agent_kit.settings import Settings
-from green_agent.report.outputs import write_outputs
-from green_agent.runs.folder import RunFolder
-from green_agent.runs.log import LogReader
-from green_agent.server import tickets
-from green_agent.stats.summary import Summary
-from tieout.background import in_background
-from tieout.launch.agents import Agents, check_routes, gather_agents
-from tieout.launch.green import ask_green, failure_of
+from green_agent.runs.lock import LAUNCHER, locked
+from tieout.flags import Verbosity
+from tieout.launch.notes import Notes
 from tieout.launch.options import RunOptions
-from tieout.launch.plan import describe_sources, plan_run
-from tieout.launch.resume import ResumedRun, plan_resume
-from tieout.launch.terminal import Terminal
+from tieout.launch.own_green import start_green
 from tieout.processes.supervisor import Supervisor
 
+if TYPE_CHECKING:
+    from green_agent.runs.folder import RunFolder
+    from green_agent.stats.summary import Summary
 
-def launch(options: RunOptions, terminal: Terminal) -> tuple[Summary, RunFolder]:
-    options = options.with_scenario()
+
+def launch(options: RunOptions, verbosity: Verbosity, *, json_output: bool = False) -> tuple["Summary", "RunFolder"]:
+    options, notes = options.with_scenario(), Notes(verbosity)
     settings = options.settings()
-    plan = plan_resume(options) if options.resume else plan_run(options, settings)
-    if isinstance(plan, ResumedRun):
-        settings = plan.with_its_models(settings)
-    sources = describe_sources(settings, plan.snapshot, plan.config)
-    with Supervisor(terminal.note) as supervisor:
-        agents = gather_agents(supervisor, settings, plan.white, plan.models, terminal.note)
+    with contextlib.ExitStack() as stack:
+        supervisor = stack.enter_context(Supervisor(notes.note))
+        green = None if options.resume else start_green(supervisor, settings, options.participants(), notes.note)
+
+        # These take as long to import as green takes to start.
+        from green_agent.report.outputs import write_outputs
+        from tieout.launch.agents import check_routes, gather_agents
+        from tieout.launch.following import Follower
+        from tieout.launch.plan import describe_sources, plan_run
+        from tieout.launch.resume import ResumedRun, plan_resume
+        from tieout.launch.terminal import Terminal
+
+        terminal = Terminal(json_output=json_output, verbosity=verbosity)
+        plan = plan_resume(options, stack) if options.resume else plan_run(options, settings)
+        if isinstance(plan, ResumedRun):
+            settings = plan.with_its_models(settings)
+        green = green or start_green(supervisor, settings, plan.white, notes.note)
+        sources = describe_sources(settings, plan.snapshot, plan.config)
+        agents = gather_agents(supervisor, settings, green, plan.white, plan.models, notes.note)
         if plan.config.tool_profile != "none":
             check_routes(agents, settings)
+        options.set_prices(agents.participants)
         run = plan.open(agents.participants, agents.judges)
+        if not options.resume:
+            stack.enter_context(locked(run.path, LAUNCHER))
+        del plan  # it lists the whole suite
         terminal.begin(run, sources)
         try:
             with terminal.progress(run):
-                _assess(run, agents, settings, supervisor, terminal)
+                summary = Follower(run, agents, settings, supervisor, terminal).assess()
         except (TieoutError, KeyboardInterrupt):
             supervisor.stop()
             with contextlib.suppress(TieoutError):
                 write_outputs(run)
             terminal.unfinished(run)
             raise
-    summary = Summary.model_validate_json((run.path / "summary.json").read_bytes())
+        supervisor.stop()
     terminal.end(run, summary)
     return summary, run
-
-
-def _assess(run: RunFolder, agents: Agents, settings: Settings, supervisor: Supervisor, terminal: Terminal) -> None:
-    """Verdicts are read from the log, since their reasons quote reference answers and those never cross A2A."""
-    log = LogReader(run.path)
-    for _ in log.read():
-        pass  # a resumed run shows only what is new
-    with tickets.issue(tickets.Ticket(folder=run.path, router_url=agents.router_url)) as ticket:
-        request = {"participants": {p.name: p.url for p in agents.participants}, "config": {"ticket": ticket}}
-        with in_background(ask_green, agents.green_url, request, settings) as reply:
-            finished = False
-            while not finished:
-                finished = bool(wait([reply], timeout=0.1).done)
-                for event in log.read():
-                    terminal.show(run, event)
-                if not finished:
-                    supervisor.check()
-    if reply.exception() or not reply.result().completed:
-        time.sleep(0.2)  # a child's death is the better explanation, and it may not have been reported yet
-        supervisor.check()
-        raise failure_of(reply.result())

@@ -1,5 +1,7 @@
 """The options of a run: the flags of `tieout run`, and the arguments of `tieout.run_assessment`."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +16,8 @@ from tieout.flags import loop_flags, refuse_beside_white
 from tieout.launch.scenario import load_scenario
 
 _FROM_SCENARIO = {"dataset", *RunConfig.model_fields} - {"shard_index", "num_shards"}
+_PRICE = re.compile(r"/".join([r"\s*\$?(\d{1,5}(?:\.\d*)?|\.\d+)\s*"] * 2))
+_PRICE_COUNT = "Give --price once for all the agents, or once for each in their order."
 
 
 class RunOptions(BaseModel):
@@ -37,6 +41,11 @@ class RunOptions(BaseModel):
     concurrency: int | None = None
     timeout: float | None = None
     max_tool_calls: int | None = None
+    max_cost: float | None = None
+    run_timeout: float | None = None
+    run_max_tool_calls: int | None = None
+    run_max_cost: float | None = None
+    price: list[str] = []
     tool_profile: str | None = None
     tool_base_url: str | None = None
     snapshot: str | None = None
@@ -60,7 +69,7 @@ class RunOptions(BaseModel):
     def _path_as_text(cls, value: object) -> object:
         return str(value) if isinstance(value, Path) else value
 
-    @field_validator("white", "column", "group_by", mode="before")
+    @field_validator("white", "column", "group_by", "price", mode="before")
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value
@@ -87,6 +96,21 @@ class RunOptions(BaseModel):
             refuse_beside_white(model=self.model, strategy=self.strategy, no_tool_rag=self.no_tool_rag)
         if len(set(self.model)) < len(self.model):
             raise InputError("--model names the same model twice. Use --epochs to repeat its attempts.")
+        if len(self.prices()) not in {0, 1, len(white) or len(self.model) or 1} and not self.resume:
+            raise InputError(_PRICE_COUNT)
+
+    def prices(self) -> list[tuple[float, float]]:
+        matches = [_PRICE.fullmatch(text) for text in self.price]
+        if not all(matches):
+            raise InputError("--price is IN/OUT, in US dollars for a million tokens, such as 0.10/0.40.")
+        return [(float(match[1]), float(match[2])) for match in matches if match]
+
+    def set_prices(self, participants: Sequence[ParticipantSpec]) -> None:
+        prices = self.prices() * (len(participants) if len(self.price) == 1 else 1)
+        if prices and len(prices) != len(participants):
+            raise InputError(_PRICE_COUNT)
+        for participant, price in zip(participants, prices, strict=False):
+            participant.price = price
 
     def reading(self) -> Reading:
         return Reading.from_flags(self.column, self.sheet, self.group_by)

@@ -1,6 +1,7 @@
 """What a launch will do, checked before anything is downloaded or started."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +12,11 @@ from agent_kit.model_client import ModelInfo
 from agent_kit.settings import Settings
 from green_agent.assessment.sources import check_sources
 from green_agent.participants.spec import ParticipantSpec
-from green_agent.runs.folder import RunFolder, check_unused, describe_suite, new_run_path
+from green_agent.runs.folder import RunFolder, check_unused, new_run_path
 from green_agent.runs.manifest import Manifest, ParticipantRecord, RunConfig, SuiteRecord, default_snapshot
-from green_agent.suites.load import NAMED_SUITES, load_suite
+from green_agent.runs.tasks import TaskSpool
+from green_agent.suites.load import NAMED_SUITES, stream_suite
 from green_agent.suites.sample import sample
-from green_agent.suites.task import Task
 from tieout.background import run_blocking
 from tieout.launch.options import RunOptions, flag_error
 from tools.sources import open_sources
@@ -25,7 +26,7 @@ from tools.sources import open_sources
 class NewRun:
     path: Path
     suite: SuiteRecord
-    tasks: list[Task]
+    tasks: Iterable[bytes]
     config: RunConfig
     snapshot: str | None
     white: list[ParticipantSpec]
@@ -47,14 +48,19 @@ def plan_run(options: RunOptions, settings: Settings) -> NewRun:
     if any(spec in white[:number] for number, spec in enumerate(white)):
         raise InputError("--white names the same agent twice. Use --epochs to repeat its attempts.")
     config = run_config(options.model_dump(exclude_none=True) | {"num_tasks": settings.num_tasks})
-    tasks = load_suite(settings.dataset, options.reading(), bool(options.offline))
+    if (config.max_cost or config.run_max_cost) and not (white or options.price):
+        raise InputError("A cost limit needs the price of white's model. Add --price IN/OUT, for a million tokens.")
+    spool, reading = TaskSpool(), options.reading()
+    stream_suite(settings.dataset, reading, bool(options.offline), spool.add)
     path = options.out or new_run_path(Path("runs"))
     check_unused(path)
     _check_writable(path)
     return NewRun(
         path=path,
-        suite=describe_suite(suite_name(settings.dataset), tasks, options.reading()),
-        tasks=sample(tasks, config.num_tasks, config.seed),
+        suite=SuiteRecord(
+            name=suite_name(settings.dataset), size=len(spool.listed), sha256=spool.sha256, reading=reading
+        ),
+        tasks=spool.lines(sample(spool.listed, config.num_tasks, config.seed)),
         config=config,
         snapshot=snapshot_name(settings.snapshot) or default_snapshot(settings.dataset),
         white=white,

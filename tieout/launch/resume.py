@@ -1,20 +1,27 @@
 """Taking up an unfinished run, provided that nothing that affects its score has changed."""
 
 import contextlib
+import hashlib
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from agent_kit import __version__
 from agent_kit.errors import InputError
 from agent_kit.model_client import ModelInfo
 from agent_kit.settings import Settings
-from green_agent.participants.spec import ParticipantSpec
-from green_agent.runs.folder import RunFolder, describe_suite
+from green_agent.participants.spec import QUESTIONING, ParticipantSpec
+from green_agent.runs.folder import RunFolder
+from green_agent.runs.lock import LAUNCHER, locked
 from green_agent.runs.log import LogWriter
 from green_agent.runs.manifest import ParticipantRecord, RunConfig
-from green_agent.suites.load import load_suite
+from green_agent.runs.tasks import line_of
+from green_agent.suites.load import stream_suite
 from model_router.choice import HUB_PREFIX, choose
 from tieout.launch.options import RunOptions
-from tieout.launch.plan import run_config, snapshot_name
+from tieout.launch.plan import run_config, snapshot_name, suite_name
 
+_FREE_TO_CHANGE = {"concurrency", "run_timeout", "run_max_tool_calls", "run_max_cost"}
+"""They change no verdict."""
 _NAMING_WHITES_MODEL = {
     "llm_model",
     "llama_cpp_base_url",
@@ -68,36 +75,65 @@ class ResumedRun:
             _require_same("routing", _detours(before) or "one model", _detours(now) or "one model")
             if before.loop:
                 _require_same("loop for white", before.loop, now.loop)
+            if before.card and now.card:
+                _require_same("agent", before.card, now.card)
+            if before.price and now.price:
+                _require_same("--price", before.price, now.price)
+            now.card, now.price = before.card or now.card, before.price or now.price
             now.name, now.loop, now.routes = before.name, before.loop, now.routes or before.routes
         manifest.participants = participants  # our own white may be on another port this time
         self.run.save_manifest()
         return self.run
 
 
-def plan_resume(options: RunOptions) -> ResumedRun:
+def plan_resume(options: RunOptions, stack: contextlib.ExitStack) -> ResumedRun:
+    """`stack` holds the folder against other launchers."""
     assert options.resume
     run = RunFolder.open(options.resume)
     manifest = run.manifest
     if options.out and options.out.resolve() != run.path:
         raise InputError("A resumed run stays in its own folder. Leave out --out.")
+    stack.enter_context(locked(run.path, LAUNCHER))
     with LogWriter(run.path):
-        pass  # refuses a run that is still going on
+        pass  # refuses a run that a green agent is still working on
+    _require_same("version of Tieout, and so of the judge", manifest.tieout_version, __version__)
     stored = manifest.config.model_dump()
-    given = options.model_dump(include=set(stored), exclude_none=True)
-    for name in given.keys() - {"concurrency"}:
-        _require_same(f"--{name.replace('_', '-')}", stored[name], given[name])
-    manifest.config = run_config(stored | given)
-    if options.dataset:
-        suite = describe_suite(options.dataset, load_suite(options.dataset, manifest.suite.reading))
-        _require_same("suite", manifest.suite.sha256[:12], suite.sha256[:12])
+    config = run_config(stored | options.model_dump(include=set(stored), exclude_none=True))
+    for name, value in config.model_dump(exclude=_FREE_TO_CHANGE).items():
+        if value != stored[name] and (name != "max_cost" or run.index().spending.cost):
+            _require_same(f"--{name.replace('_', '-')}", stored[name], value)
+    manifest.config = config
+    _require_same_suite(run, options.dataset)
     if options.snapshot:
         _require_same("snapshot", manifest.snapshot, snapshot_name(options.snapshot))
     white = [participant.spec for participant in manifest.participants if participant.model_info is None]
     if again := options.participants():  # naming them again supplies headers that were given literally
         _require_same("agent", [(spec.url, spec.model) for spec in white], [(spec.url, spec.model) for spec in again])
+        for old, new in zip(white, again, strict=True):
+            for option in sorted(new.model_fields_set & {*QUESTIONING, "protocol"}):
+                if getattr(new, option) != "auto":
+                    _require_same(f"agent's {option}", getattr(old, option), getattr(new, option))
         white = [old.model_copy(update={"headers": new.headers}) for old, new in zip(white, again, strict=True)]
     options.check_agents(white)
     return ResumedRun(run, white, _models(options, manifest.participants))
+
+
+def _require_same_suite(run: RunFolder, dataset: str | None) -> None:
+    """A run has its own copy of its tasks, so it can do without a suite's file that is gone."""
+    suite = run.manifest.suite
+    if run.manifest.tasks_sha256 not in (None, run.tasks.sha256):
+        raise InputError(f"Cannot resume with a different suite: {run.path / 'tasks.jsonl'} has been changed.")
+    if dataset or (Path(suite.name).is_absolute() and Path(suite.name).is_file()):
+        digest = hashlib.sha256()
+        stream_suite(dataset or suite.name, suite.reading, False, lambda task: digest.update(line_of(task)))
+        if digest.hexdigest() != suite.sha256:
+            fix = (
+                "Leave out --dataset" if dataset and suite_name(dataset) != suite.name else "Restore it or move it away"
+            )
+            raise InputError(
+                f"Cannot resume with a different suite: {dataset or suite.name} does not hold the tasks that the run "
+                f"began with. {fix}, or start a new run."
+            )
 
 
 def _models(options: RunOptions, participants: list[ParticipantRecord]) -> list[str]:

@@ -22,6 +22,7 @@ from green_agent.stats.summary import Result, Summary
 from tieout.console import console, plain
 from tieout.flags import Verbosity
 from tieout.launch.introduction import agent_lines, destinations, judge_warnings
+from tieout.launch.notes import Notes
 from tieout.steps import Tally, observed, step_line
 
 MAX_FLIPS_SHOWN = 10
@@ -29,15 +30,15 @@ MAX_ROWS_SHOWN = 25
 COLOURS = {"correct": "green", "incorrect": "red", "failed": "red", "refusal": "yellow", "unscored": "magenta"}
 
 
-class Terminal:
+class Terminal(Notes):
     """Results go to standard output and notes to standard error. With `json_output`, both go to standard error."""
 
     def __init__(self, *, json_output: bool = False, verbosity: Verbosity = "normal") -> None:
-        self._verbose, self._quiet = verbosity == "verbose", verbosity in ("silent", "quiet")
-        self._notes = console(stderr=True, quiet=verbosity == "silent")
+        super().__init__(verbosity)
+        self._verbose = verbosity == "verbose"
         self._out = console(stderr=json_output, quiet=verbosity == "silent")
         self._steps: dict[AttemptKey, list[Step]] = {}
-        self._done = self._total = 0
+        self._done = 0
         columns = TextColumn("Assessing"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
         self._bar = Progress(
             *columns,
@@ -47,14 +48,6 @@ class Terminal:
             disable=self._quiet or not self._out.is_terminal,
         )
         self._bar_task = self._bar.add_task("", start=False)
-
-    def note(self, text: str) -> None:
-        if not self._quiet or text.startswith("Warning"):
-            self.tell(text)
-
-    def tell(self, text: str) -> None:
-        """A note that `--quiet` keeps."""
-        self._notes.print(plain(text))
 
     def begin(self, run: RunFolder, sources: str) -> None:
         manifest = run.manifest
@@ -70,25 +63,40 @@ class Terminal:
 
     @contextlib.contextmanager
     def progress(self, run: RunFolder) -> Iterator[None]:
-        self._done, self._total = sum(attempt.verdict != "unscored" for attempt in run.attempts()), run.size
-        self._bar.reset(self._bar_task, total=self._total, completed=self._done)
+        self._bar.reset(self._bar_task, total=run.size)
+        self.recount(run)
         with self._bar:
             yield
 
-    def show(self, run: RunFolder, event: Event) -> None:
-        if self._verbose:
-            self._keep_steps(event)
-        if self._quiet or not isinstance(event, Judged):
+    def recount(self, run: RunFolder) -> None:
+        if not self._quiet:
+            self._done = run.index().scored
+            self._bar.update(self._bar_task, completed=self._done)
+
+    def show(self, run: RunFolder, log: LogReader) -> None:
+        """The verdicts that `log` has gained, in one print, which costs far less than one each."""
+        lines: list[Text] = []
+        for event in [] if self._quiet else log.read(None if self._verbose else lambda line: b'"verdict"' in line):
+            if self._verbose:
+                self._keep_steps(event)
+            if isinstance(event, Judged):
+                lines += self._verdict_lines(run, event)
+        if not lines:
             return
+        self._bar.update(self._bar_task, completed=self._done)
+        if self._out.is_terminal:
+            self._out.print(Text("\n").join(lines))
+        else:
+            print(*(line.plain for line in lines), sep="\n", file=self._out.file, flush=True)
+
+    def _verdict_lines(self, run: RunFolder, event: Judged) -> list[Text]:
         self._done += 1
-        self._bar.advance(self._bar_task)
-        counter = f"{self._done:>{len(str(self._total))}}/{self._total} "
+        counter = f"{self._done:>{len(str(run.size))}}/{run.size} "
         who = f"{plain(event.participant)}: " if len(run.manifest.participants) > 1 else ""
         verdict = (f"{event.verdict:<10}", f"bold {COLOURS[event.verdict]}")
         reason = (f"\n{' ' * (len(counter) + 10)}{plain(event.reason, 240)}", "dim")
-        self._out.print(Text.assemble(counter, verdict, who, plain(run.tasks[event.task].question, 240), reason))
-        for step in self._steps.pop(event.key, []):
-            self._out.print(step_line(step, indent=len(counter) + 10))
+        line = Text.assemble(counter, verdict, who, plain(run.tasks[event.task].question, 240), reason)
+        return [line, *(step_line(step, indent=len(counter) + 10) for step in self._steps.pop(event.key, []))]
 
     def unfinished(self, run: RunFolder) -> None:
         self.tell(f"The run is saved but not finished. To finish it: tieout run --resume {_shown(run.path)}")
@@ -162,7 +170,7 @@ class Terminal:
 
 def _tallies(run: RunFolder) -> dict[str, Tally]:
     tallies: dict[str, Tally] = defaultdict(Tally)
-    for event in LogReader(run.path).read():
+    for event in LogReader(run.path).read(lambda line: b'"steps"' in line):
         for step in steps_in(event.self_reported) if isinstance(event, Answered) else []:
             tallies[event.participant].add(step)
     return tallies

@@ -24,13 +24,23 @@ class Child:
     def __init__(
         self, name: str, url: str, command: list[str], settings: Settings, log: Path, notify: Callable[[str], None]
     ) -> None:
-        self.name, self.url, self.log = name, url, log
+        self.name, self.url, self.log, self.command = name, url, log, command
+        self.restarts = 0
+        self._settings, self._notify = settings, notify
+        self._start()
+
+    def restart(self) -> None:
+        self.reap(0)
+        self.restarts += 1
+        self._start()
+
+    def _start(self) -> None:
         self._last_lines: deque[str] = deque(maxlen=1)
         search_path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
         ours = {"PYTHONPATH": search_path, "PYTHONUNBUFFERED": "1", PARENT_VARIABLE: str(os.getpid())}
         self._process = subprocess.Popen(
-            command,
-            env=os.environ | settings.as_environment() | ours,
+            self.command,
+            env=os.environ | self._settings.as_environment() | ours,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -38,7 +48,7 @@ class Child:
             errors="replace",
             start_new_session=True,  # Ctrl-C reaches only the launcher, which stops its children in order
         )
-        self._copier = threading.Thread(target=self._copy_output, args=(settings, notify), daemon=True)
+        self._copier = threading.Thread(target=self._copy_output, args=(self._settings, self._notify), daemon=True)
         self._copier.start()
 
     @property

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 @contextlib.contextmanager
 def sidecars(start: Callable[[Supervisor], T]) -> Iterator[Future[T]]:
-    """The future result of `start`. If it fails, or a child dies later, the block is interrupted with that error."""
+    """The future result of `start`. If it fails, or a child keeps dying, the block is interrupted with that error."""
     started: Future[T] = Future()
     failures: list[Exception] = []
     leaving = threading.Event()
@@ -24,7 +24,7 @@ def sidecars(start: Callable[[Supervisor], T]) -> Iterator[Future[T]]:
         try:
             started.set_result(start(supervisor))
             while not leaving.wait(0.5):  # children end with the thread that started them, so it has to stay
-                supervisor.check()
+                supervisor.revive()
         except Exception as error:
             if not leaving.is_set():
                 failures.append(error)

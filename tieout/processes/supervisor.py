@@ -3,13 +3,14 @@
 import contextlib
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable
 from datetime import datetime
 from typing import Self
 from urllib.parse import quote
 
-from agent_kit.errors import InputError, ServiceError
+from agent_kit.errors import InputError, ServiceError, TieoutError
 from agent_kit.paths import home
 from agent_kit.serving import http_url
 from agent_kit.settings import DEFAULT_PORTS, Settings
@@ -19,6 +20,9 @@ from tieout.processes.ports import reserve
 
 START_SECONDS = 600  # a large model can take minutes to load
 STOP_SECONDS = 3
+MAX_RESTARTS = 5
+"""For each child."""
+_POLL_SECONDS = 0.05
 
 
 def notify_on_stderr(text: str) -> None:
@@ -32,6 +36,7 @@ class Supervisor:
         self.notify = notify
         self._children: list[Child] = []
         self._ports = contextlib.ExitStack()
+        self._changing = threading.Lock()  # one thread may stop the children while another restarts them
         self._logs = home() / "logs" / f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
 
     def __enter__(self) -> Self:
@@ -60,26 +65,72 @@ class Supervisor:
 
     def wait_for(self, child: Child) -> Health:
         deadline = time.monotonic() + START_SECONDS
-        while (health := probe(child.url)) is None or health.is_starting:
+        while (health := _ready(child)) is None:
             self.check()
             if time.monotonic() > deadline:
-                raise ServiceError(f"The {child.name} process did not start in {START_SECONDS} s. See {child.log}.")
-            time.sleep(0.05)
+                raise _too_slow(child)
+            time.sleep(_POLL_SECONDS)
         return health
+
+    def dead(self) -> list[Child]:
+        return [child for child in self._children if child.exit_code is not None]
+
+    @property
+    def restarts(self) -> int:
+        return sum(child.restarts for child in self._children)
 
     def check(self) -> None:
         """Raise if a child has died."""
-        for child in self._children:
-            if (code := child.exit_code) is not None:
-                error = InputError if code == InputError.exit_code else ServiceError
-                cause = child.last_words()
-                log = f" See {child.log}." if child.log.exists() else ""
-                raise error(f"The {child.name} process stopped: {cause}.{log}")
+        for child in self.dead():
+            raise _death(child, InputError if child.exit_code == InputError.exit_code else ServiceError)
+
+    def revive(self) -> None:
+        """Restart the children that have died, on their old ports, and wait until they are up.
+
+        They go one by one in their first order, since a later one may need an earlier one to start.
+        """
+        deadlines: dict[Child, float] = {}
+        while child := next((each for each in self._children if each in deadlines or each.exit_code is not None), None):
+            if child.exit_code is not None:
+                self._restart(child)
+                deadlines[child] = time.monotonic() + START_SECONDS
+            elif _ready(child):
+                del deadlines[child]
+            elif time.monotonic() > deadlines[child]:
+                raise _too_slow(child)
+            else:
+                time.sleep(_POLL_SECONDS)
 
     def stop(self) -> None:
-        for child in self._children:
-            child.terminate()
-        deadline = time.monotonic() + STOP_SECONDS
-        while self._children:
-            self._children.pop().reap(max(0, deadline - time.monotonic()))
+        with self._changing:
+            for child in self._children:
+                child.terminate()
+            deadline = time.monotonic() + STOP_SECONDS
+            while self._children:
+                self._children.pop().reap(max(0, deadline - time.monotonic()))
         self._ports.close()
+
+    def _restart(self, child: Child) -> None:
+        with self._changing:
+            if child not in self._children:
+                return
+            if child.restarts >= MAX_RESTARTS:
+                raise _death(child, ServiceError, f" It has been restarted {MAX_RESTARTS} times.")
+            count = f"{child.restarts + 1} of {MAX_RESTARTS}"
+            self.notify(f"Warning: the {child.name} process stopped: {child.last_words()}. Restarting it ({count}).")
+            child.restart()
+
+
+def _ready(child: Child) -> Health | None:
+    health = probe(child.url)
+    return None if health is None or health.is_starting else health
+
+
+def _death(child: Child, kind: type[TieoutError], remark: str = "") -> TieoutError:
+    cause = child.last_words()
+    log = f" See {child.log}." if child.log.exists() else ""
+    return kind(f"The {child.name} process stopped: {cause}.{remark}{log}")
+
+
+def _too_slow(child: Child) -> ServiceError:
+    return ServiceError(f"The {child.name} process did not start in {START_SECONDS} s. See {child.log}.")

@@ -1,17 +1,17 @@
 """CSV and its relatives, with whichever separator the header uses."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from agent_kit.errors import InputError
-from green_agent.suites.files.table import HeaderTest, Line, Table, find_header, no_header, rows_below
+from green_agent.suites.files.table import HeaderTest, Line, Reread, Table, find_header, no_header, rows_below
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 MAX_CELL_CHARACTERS = 4 * 1024 * 1024
 _HEAD_CHARACTERS = 64 * 1024
+_LINE = re.compile(r"[^\n]*+\n|[^\n]++")
 
 
 def read_delimited(text: str, test: HeaderTest) -> Table:
@@ -22,10 +22,11 @@ def read_delimited(text: str, test: HeaderTest) -> Table:
         raise no_header([next((line for line in head if line.strip()), "")])
     separator = max(headers, key=lambda each: (test(headers[each][1]), len(headers[each][1])))
     first = headers[separator][0]
-    header, *lines = _lines(text.split("\n", first - 1)[-1], separator, first)
+    quoted = separator != "\t" or _quotes_fit(text, separator, first)
+    header = next(lines := _lines(text, separator, first, quoted))
     for line in lines:
         _require_fit(line, header[1], separator)
-    rows = list(rows_below(header, lines, "line"))
+    rows = Reread(lambda: rows_below(header, _lines(text, separator, first, quoted), "line"))
     return Table(f"text separated by {SEPARATORS[separator]}", header[1], rows, [], separator == ";")
 
 
@@ -35,19 +36,20 @@ def _single_lines(head: list[str], separator: str) -> Iterator[Line]:
         yield number, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
-def _lines(text: str, separator: str, first: int) -> Iterator[Line]:
-    # Tab-separated text is often written with no quoting at all, so a quote that opens a cell may be its own.
+def _quotes_fit(text: str, separator: str, first: int) -> bool:
+    """Tab-separated text is often written with no quoting at all, so a quote that opens a cell may be its own."""
     try:
-        yield from list(_parsed(text, separator, first, quoted=True))
+        for _ in _lines(text, separator, first, quoted=True):
+            pass
     except InputError:
-        if separator != "\t":
-            raise
-        yield from _parsed(text, separator, first, quoted=False)
+        return False
+    return True
 
 
-def _parsed(text: str, separator: str, first: int, quoted: bool) -> Iterator[Line]:
+def _lines(text: str, separator: str, first: int, quoted: bool) -> Iterator[Line]:
+    source = islice((match[0] for match in _LINE.finditer(text)), first - 1, None)
     quote = '"' if quoted else None
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True, quotechar=quote)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True, quotechar=quote)
     number = first
     try:
         for cells in reader:

@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, Self
 
 from agent_kit.errors import InputError
-from green_agent.suites.files.table import Row, Table, header_key
+from green_agent.suites.files.table import Reread, Row, Table, header_key
 
 _GAP = re.compile(r"(?:[\s,\x1e]|(?:#|//)[^\n]*)*+")
 _START = re.compile(r'\{\s*["\'}]|\[\s*[{\]]')
@@ -31,24 +32,32 @@ def is_json(text: str) -> bool:
 
 
 def read_records(text: str) -> Table:
-    values = list(_values(text))
-    records = [(f"line {line}", value) for line, value in values]
-    if len(values) == 1 and (listed := _listed(values[0][1])) is not None:
-        records = [(f"item {number}", value) for number, value in enumerate(listed, start=1)]
     headers: dict[str, str] = {}
-    rows = []
+    for _, record in _records(text):
+        for name in record:
+            headers.setdefault(header_key(name), name)
+    return Table("JSON", list(headers.values()), Reread(lambda: (_row(*each) for each in _records(text))))
+
+
+def _records(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    first = list(islice(_values(text), 2))
+    records = ((f"line {line}", value) for line, value in _values(text))
+    if len(first) == 1 and (listed := _listed(first[0][1])) is not None:
+        records = ((f"item {number}", value) for number, value in enumerate(listed, start=1))
     for place, record in records:
         if not isinstance(record, dict):
             raise InputError(f"{place}: this is not a JSON object.")
-        cells = {}
-        for name, value in record.items():
-            headers.setdefault(key := header_key(name), name)
-            if key in cells:
-                raise InputError(f"{place}: {name!r} is given twice.")
-            if (value := value.strip() if isinstance(value, str) else value) not in (None, "", [], {}):
-                cells[key] = value
-        rows.append(Row(place, cells))
-    return Table("JSON", list(headers.values()), rows)
+        yield place, record
+
+
+def _row(place: str, record: dict[str, Any]) -> Row:
+    cells = {}
+    for name, value in record.items():
+        if (key := header_key(name)) in cells:
+            raise InputError(f"{place}: {name!r} is given twice.")
+        if (value := value.strip() if isinstance(value, str) else value) not in (None, "", [], {}):
+            cells[key] = value
+    return Row(place, cells)
 
 
 def _values(text: str) -> Iterator[tuple[int, Any]]:

@@ -1,5 +1,6 @@
 """What every kind of file is read into."""
 
+import functools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -24,14 +25,25 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Reread:
+    """Rows that are parsed again at each pass, so that a large file's are never all in memory."""
+
+    read: Callable[[], Iterator[Row]]
+
+    def __iter__(self) -> Iterator[Row]:
+        return self.read()
+
+
+@dataclass(frozen=True)
 class Table:
     form: str
     headers: list[str]
-    rows: list[Row]
+    rows: list[Row] | Reread
     notices: list[str] = field(default_factory=list)
     may_use_decimal_commas: bool = False
 
 
+@functools.lru_cache(maxsize=1024)
 def header_key(header: str) -> str:
     """The same for `Question Type`, `question_type` and `questionType`."""
     return re.sub(r"[\W_]+", "", header).casefold() or header.strip()

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from agent_kit.errors import InputError
 from green_agent.suites.load import load_suite
 from green_agent.suites.sample import sample
+from green_agent.suites.save import save_suite
 
 STARTER = load_suite("starter")
 KINDS = {task.kind for task in STARTER}
@@ -88,3 +89,21 @@ def test_a_sample_of_any_size_mixes_the_kinds(count, seed):
 
 def test_the_seed_chooses_the_sample():
     assert sample(STARTER, 5, 1) != sample(STARTER, 5, 2)
+
+
+def test_a_users_context_survives_saving_and_a_csv_cell(tmp_path):
+    context = {"portfolio": [{"symbol": "AAPL", "value": 1500.5}]}
+    task = STARTER[0].model_copy(update={"user_context": context})
+    save_suite([task], tmp_path / "saved.jsonl")
+    (tmp_path / "typed.csv").write_text('question,answer,User context\nMine?,5,"{""age"": 40}"\n')
+
+    assert load_suite(str(tmp_path / "saved.jsonl")) == [task]
+    assert load_suite(str(tmp_path / "typed.csv"))[0].user_context == {"age": 40}
+
+
+@pytest.mark.parametrize("context", ['"rich"', "[1]", '{"a": 1e999}', '{"a":' * 30 + "1" + "}" * 30])
+def test_a_users_context_that_cannot_be_sent_is_refused(tmp_path, context):
+    (tmp_path / "suite.jsonl").write_text(f'{{"question": "Mine?", "answer": "5", "user_context": {context}}}')
+
+    with pytest.raises(InputError, match="line 1: user_context"):
+        load_suite(str(tmp_path / "suite.jsonl"))

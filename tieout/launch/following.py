@@ -1,0 +1,82 @@
+"""Having green assess a run, showing its verdicts, and taking it up again after a child's crash."""
+
+import contextlib
+import time
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
+
+from agent_kit.errors import InputError
+from agent_kit.settings import Settings
+from green_agent.participants.a2a_client import Exchange
+from green_agent.runs.folder import RunFolder
+from green_agent.runs.lock import WRITER, locked
+from green_agent.runs.log import LogReader
+from green_agent.server import tickets
+from green_agent.stats.summary import Summary
+from tieout.background import in_background
+from tieout.launch.agents import Agents
+from tieout.launch.green import ask_green, failure_of
+from tieout.launch.terminal import Terminal
+from tieout.processes.supervisor import Supervisor
+
+CANCEL_SECONDS = 30
+
+
+@dataclass
+class Follower:
+    run: RunFolder
+    agents: Agents
+    settings: Settings
+    supervisor: Supervisor
+    terminal: Terminal
+    _began: float = field(default_factory=time.monotonic)
+
+    def assess(self) -> Summary:
+        log = LogReader(self.run.path)
+        log.skip()  # a resumed run shows only what is new
+        while True:
+            restarts = self.supervisor.restarts
+            reply = self._ask_green(log)
+            summary = None
+            if not (reply.cancelled() or reply.exception()) and reply.result().completed:
+                summary = Summary.model_validate_json((self.run.path / "summary.json").read_bytes())
+                if not summary.unscored:
+                    return summary
+            else:
+                time.sleep(0.2)  # a child's death is the better explanation, and it may not have been reported yet
+            self.supervisor.revive()
+            if self.supervisor.restarts == restarts:
+                if summary:
+                    return summary
+                raise failure_of(reply.result())
+            with contextlib.suppress(InputError), locked(self.run.path, WRITER, CANCEL_SECONDS):
+                pass
+            self._show(log)
+            self.terminal.recount(self.run)
+
+    def _ask_green(self, log: LogReader) -> Future[Exchange]:
+        """Until green replies, or something that our white agent needs dies: its attempts must then not go on."""
+        agents, exchange = self.agents, Exchange()
+        ticket = tickets.Ticket(
+            folder=self.run.path,
+            router_url=agents.router_url,
+            found={record.name: found for record, found in zip(agents.participants, agents.found, strict=False)},
+            seconds_spent=time.monotonic() - self._began,
+        )
+        ours = any(participant.supervised for participant in agents.participants)
+        with tickets.issue(ticket) as name:
+            request = {"participants": {p.name: p.url for p in agents.participants}, "config": {"ticket": name}}
+            with in_background(ask_green, agents.green_url, request, self.settings, exchange) as reply:
+                while not wait([reply], timeout=0.1).done:
+                    if dead := self.supervisor.dead():
+                        if not ours or all("--for-judge" in child.command for child in dead):
+                            self.supervisor.revive()
+                        elif exchange.task_id:  # without which green cannot be told to stop
+                            break
+                    self._show(log)
+        self._show(log)
+        return reply
+
+    def _show(self, log: LogReader) -> None:
+        """Verdicts are read from the log, since their reasons quote reference answers and those never cross A2A."""
+        self.terminal.show(self.run, log)
