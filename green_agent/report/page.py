@@ -1,44 +1,41 @@
 """A run as one HTML file that opens offline."""
 
-import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
+from typing import Any
 
-import jinja2
-from pydantic_core import to_json
-
-from green_agent.report import wording
-from green_agent.runs.attempts import Attempt, fold
+from green_agent.report.attempt_view import view_of
+from green_agent.report.digest import Digest, cause_of
+from green_agent.report.rendering import REPORT, within_room
 from green_agent.runs.folder import RunFolder
-from green_agent.runs.log import LogReader
 from green_agent.stats.rows import Row
 from green_agent.stats.summary import Summary
-from green_agent.tracing import TracedFigure, tie_out
-
-MAX_ATTEMPTS_SHOWN = 500
-MAX_FIGURES_MARKED = 200
-
-_templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("green_agent.report"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-)
-_templates.filters["json"] = lambda value: to_json(value).decode()
 
 
-def report_page(run: RunFolder, summary: Summary, rows: Sequence[Row]) -> str:
-    shown = heapq.nsmallest(MAX_ATTEMPTS_SHOWN, rows, key=lambda row: (row.verdict == "correct", not row.unsupported))
-    keys = {row.key for row in shown}
-    started = fold(event for event in LogReader(run.path).read() if event.key in keys)
-    attempts = [started.get(row.key) or Attempt(row.key) for row in shown]
-    entries = [(row, each, [*_marked(run, row, each)]) for row, each in zip(shown, attempts, strict=True)]
-    return _templates.get_template("report.html").render(run=run, summary=summary, entries=entries, wording=wording)
+def report_page(run: RunFolder, summary: Summary, rows: Iterable[Row]) -> str:
+    return REPORT.render("report.html", **report_values(run, summary, rows))
 
 
-def _marked(run: RunFolder, row: Row, attempt: Attempt) -> Iterator[tuple[str, TracedFigure | None]]:
-    """The answer in pieces: each figure with the text before it, and then the rest."""
-    answer, end = attempt.answered.answer if attempt.answered else "", 0
-    for figure in tie_out(attempt, row.task, run.path)[:MAX_FIGURES_MARKED]:
-        yield answer[end : figure.span[0]], figure
-        end = figure.span[1]
-    yield answer[end:], None
+def report_values(run: RunFolder, summary: Summary, rows: Iterable[Row]) -> dict[str, Any]:
+    """What `report.html` shows, and any template that extends it."""
+    digest = Digest()
+    for row in rows:
+        digest.add(row)
+    chosen = digest.shown()
+    attempts = run.attempts_of(row.key for row in chosen)
+    several, alone = len(summary.results) > 1, len(chosen) == 1
+
+    def entry(row: Row) -> str:
+        view = view_of(run, attempts[row.key], f"attempt-{(run.number_of(row.key) or 0) + 1}")
+        return REPORT.macro("attempt.html", "entry", row, view, several, alone)
+
+    shown = [*zip(chosen, within_room(map(entry, chosen)), strict=False)]
+    shown.sort(key=lambda each: (each[0].verdict == "correct", each[0].step is None, run.number_of(each[0].key)))
+    return {
+        "run": run,
+        "summary": summary,
+        "digest": digest,
+        "by_participant": {result.participant: result for result in summary.results},
+        "rows": [row for row, _ in shown],
+        "causes": sorted({cause for row, _ in shown if (cause := cause_of(row))}),
+        "entries": [html for _, html in shown],
+    }

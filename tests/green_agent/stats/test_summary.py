@@ -44,9 +44,9 @@ def test_figures_lead_to_their_call_and_filing(tmp_path):
     assert (result.input_tokens, result.output_tokens, result.cost) == (7, None, 0.5)
     assert table_of(tmp_path)[0]["unsupported_figures"] == "$77.7 billion"
     page = (tmp_path / "run" / "report.html").read_text()
-    assert f'<a href="{FILING["url"]}"' in page
+    assert f'href="{FILING["url"]}"' in page
     assert '<a href="#attempt-1-call-2">' in page
-    assert '&lt;b&gt;<mark class="found" title="found">$391 billion</mark>' in page
+    assert '&lt;b&gt;<a class="figure good" href="#attempt-1-figure-1" title="tied out"' in page
 
 
 def test_each_figure_of_a_large_result_keeps_its_own_filing(tmp_path):

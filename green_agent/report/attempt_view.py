@@ -1,0 +1,139 @@
+"""One attempt, ready to be shown: its answer in pieces, the evidence for each figure, and its timeline."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from agent_kit.errors import InputError
+from agent_kit.figures import Figure, find_figures, stated_scale
+from agent_kit.figures.trace import SUPPORTED
+from agent_kit.figures.trace_ledger import words_before
+from green_agent.report.results import Call, Link, Piece, Text, reference_links
+from green_agent.report.timeline import Moment, timeline
+from green_agent.runs.attempts import Attempt
+from green_agent.runs.events import ToolCalled
+from green_agent.runs.folder import RunFolder
+from green_agent.runs.log import result_of, text_of
+from green_agent.suites.task import SourceFact, Task
+from green_agent.tracing import TracedFigure, tie_out
+
+MAX_SOURCES_OF_A_FIGURE = 6
+
+
+class Room(NamedTuple):
+    """How much of an attempt a page shows."""
+
+    text: int
+    """Characters of an answer, a question or a reference."""
+    result: int
+    figures: int
+    moments: int
+
+
+IN_A_REPORT = Room(text=8_000, result=1_500, figures=60, moments=60)
+ALONE = Room(text=100_000, result=50_000, figures=500, moments=1_200)
+
+
+class Evidence(NamedTuple):
+    call: Call
+    quote: list[Piece] | None
+    link: Link | None
+
+
+class MarkedFigure(NamedTuple):
+    number: int
+    """A figure that the answer repeats keeps its number."""
+    traced: TracedFigure
+    evidence: list[Evidence]
+
+    @property
+    def tone(self) -> str:
+        status = self.traced.status
+        return "good" if status in SUPPORTED else {"unsupported": "bad", "inconclusive": "warn"}.get(status, "plain")
+
+
+@dataclass(frozen=True)
+class AttemptView:
+    anchor: str
+    attempt: Attempt
+    task: Task
+    room: Room
+    figures: list[MarkedFigure]
+    figures_left_out: int
+    moments: list[Moment]
+    moments_left_out: int
+    problem: str | None
+    """Why the figures could not be traced."""
+
+    @property
+    def answer(self) -> str:
+        return self.attempt.answered.answer if self.attempt.answered else ""
+
+    @property
+    def reference_sources(self) -> list[tuple[SourceFact, Link]]:
+        return reference_links(self.task.sources)
+
+    def pieces(self) -> Iterator[tuple[str, MarkedFigure | None]]:
+        """Each figure with the text before it, and then the rest."""
+        end = 0
+        for figure in self.figures:
+            yield self.answer[end : figure.traced.span[0]], figure
+            end = figure.traced.span[1]
+        yield self.answer[end : self.room.text], None
+
+
+def view_of(run: RunFolder, attempt: Attempt, anchor: str, room: Room = IN_A_REPORT) -> AttemptView:
+    task, problem = run.tasks[attempt.key.task], None
+    try:
+        calls = [_call(number, event, run) for number, event in enumerate(attempt.calls, start=1)]
+        traced = tie_out(attempt, task, run.path)
+    except InputError:
+        problem = "A tool result is missing from blobs/, so the figures cannot be traced. Copy the run's folder whole."
+        calls, traced = [Call(n, event, None, Text(event.text or "")) for n, event in enumerate(attempt.calls, 1)], []
+    shown = [figure for figure in traced[: room.figures] if figure.span[1] <= room.text]
+    figures = [*_marked(shown, attempt.answered.answer if attempt.answered else "", task, calls)]
+    cited = {each.call.number for figure in figures for each in figure.evidence}
+    every = timeline(attempt, calls)
+    moments = [each for at, each in enumerate(every) if at < room.moments or (each.call and each.call.number in cited)]
+    left_out = len(traced) - len(shown)
+    return AttemptView(anchor, attempt, task, room, figures, left_out, moments, len(every) - len(moments), problem)
+
+
+def _call(number: int, event: ToolCalled, run: RunFolder) -> Call:
+    return Call(number, event, result_of(event, run.path), Text(text_of(event, run.path)))
+
+
+def _marked(shown: list[TracedFigure], answer: str, task: Task, calls: list[Call]) -> Iterator[MarkedFigure]:
+    sourced = any(figure.sources for figure in shown)
+    written = {figure.span: figure for figure in find_figures(answer)} if sourced else {}
+    scale = (stated_scale(answer) or stated_scale(task.question) or 1) if sourced else 1
+    firsts: dict[TracedFigure, MarkedFigure] = {}
+    for traced in shown:
+        if first := firsts.get(anywhere := traced._replace(span=(0, 0))):
+            yield first._replace(traced=traced)
+            continue
+        evidence: list[Evidence] = []
+        if traced.sources:
+            wanted = [written[traced.span], *_operands(traced.formula)]
+            words = words_before(answer, *traced.span)
+            for at, citation in traced.sources[:MAX_SOURCES_OF_A_FIGURE]:
+                call = calls[at]
+                evidence.append(Evidence(call, _quote(call, wanted, scale, words), call.link(citation)))
+        firsts[anywhere] = MarkedFigure(len(firsts) + 1, traced, evidence)
+        yield firsts[anywhere]
+
+
+def _operands(formula: str | None) -> list[Figure]:
+    """The inputs of a calculation, the longest first, so that a constant is never taken for one."""
+    return sorted(find_figures(formula or ""), key=lambda figure: -abs(figure.value) / figure.precision)[:8]
+
+
+def _quote(call: Call, wanted: list[Figure], scale: float, words: frozenset[str]) -> list[Piece] | None:
+    """The first wanted figure that the call holds. An input is quoted once, so the next source shows another."""
+    for text in (call.read, call.data):
+        for figure in wanted:
+            if quote := text.quote(figure, scale, words):
+                if figure is not wanted[0]:
+                    wanted.remove(figure)
+                return quote
+    return None

@@ -1,0 +1,132 @@
+"""A tool's result as a page quotes it: the places where figures stand in it, and the filings that it cites."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from agent_kit.figures import Figure
+from agent_kit.figures.trace_ledger import Ledger, Place
+from green_agent.runs.events import ToolCalled
+from green_agent.suites.task import SourceFact
+from green_agent.tracing import Citation
+from tools.sec.submissions import document_url
+
+Span = tuple[int, int]
+MAX_WINDOWS = 12
+_QUOTE_BEFORE, _QUOTE_AFTER = 130, 50
+
+
+class Piece(NamedTuple):
+    text: str
+    marked: bool = False
+
+
+class Link(NamedTuple):
+    label: str
+    url: str | None
+
+
+@dataclass
+class Text:
+    """One text of a result, which remembers the figures that were looked up in it."""
+
+    content: str
+    spans: set[Span] = field(default_factory=set)
+
+    @cached_property
+    def _ledger(self) -> Ledger:
+        ledger = Ledger()
+        ledger.add(self.content, "found", Place(0, 0), lambda _: False)
+        return ledger
+
+    def quote(self, figure: Figure, scale: float, words: frozenset[str]) -> list[Piece] | None:
+        """The figure as it stands here, with the words around it."""
+        if (match := self._ledger.look_up(figure, scale, words)) is None:
+            return None
+        start, end = span = match.entry.figure.span
+        self.spans.add(span)
+        line_start = self.content.rfind("\n", 0, start) + 1
+        line_end = self.content.find("\n", end) % (len(self.content) + 1)
+        low, high = max(line_start, start - _QUOTE_BEFORE), min(line_end, end + _QUOTE_AFTER)
+        return [
+            Piece("…" * (low > line_start) + self.content[low:start].lstrip()),
+            Piece(self.content[start:end], marked=True),
+            Piece(self.content[end:high] + "…" * (high < line_end)),
+        ]
+
+    def excerpt(self, room: int) -> list[Piece]:
+        """All of it if it fits. Otherwise its beginning, and the surroundings of each figure that was looked up."""
+        content, pieces, at = self.content, [], 0
+        spans = sorted(self.spans)[: MAX_WINDOWS if len(content) > room else None]
+        reach = room if len(content) <= room else room // (2 * len(spans) + 1)
+        for start, end in [*spans, (len(content), len(content))]:
+            if start < at:
+                continue
+            tail = reach if start < len(content) else 0
+            if start - at > reach + tail:
+                gap = f" […{start - at - reach - tail:,} characters…] "
+                pieces.append(Piece(content[at : at + reach] + gap + content[start - tail : start]))
+            else:
+                pieces.append(Piece(content[at:start]))
+            pieces.append(Piece(content[start:end], marked=True))
+            at = end
+        return [piece for piece in pieces if piece.text]
+
+
+@dataclass(eq=False)
+class Call:
+    """A call that green served."""
+
+    number: int
+    event: ToolCalled
+    result: Any
+    read: Text
+    """What the agent's model read."""
+
+    @cached_property
+    def data(self) -> Text:
+        return Text("" if self.result is None else json.dumps(self.result, ensure_ascii=False, indent=1))
+
+    def link(self, citation: Citation) -> Link | None:
+        """A link is called a filing only if it leads to the SEC, since a query can put any address in its rows."""
+        accession, url = citation
+        about = next((each for each in _objects(self.result) if accession and each.get("accession") == accession), {})
+        if accession and not url and isinstance(cik := about.get("cik"), int):
+            url = _index_url(cik, accession)
+        host = _host(url)
+        if host and not (host == "www.sec.gov" and accession):
+            return Link(host, url)
+        if not accession:
+            return None
+        form, filed = about.get("form"), about.get("filed")
+        label = f"{form} filed {filed}" if form and filed else f"Filing {accession}"
+        return Link(label[:80], url if host else None)
+
+
+def reference_links(sources: Sequence[SourceFact]) -> list[tuple[SourceFact, Link]]:
+    return [(fact, Link(fact.accession, _index_url(fact.cik, fact.accession))) for fact in sources]
+
+
+def _index_url(cik: int, accession: str) -> str:
+    return document_url(cik, accession, f"{accession}-index.htm")
+
+
+def _host(url: str | None) -> str | None:
+    try:
+        parts = urlsplit(url or "")
+    except ValueError:
+        return None
+    return parts.hostname if parts.scheme in ("http", "https") and "\\" not in parts.netloc else None
+
+
+def _objects(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+        if isinstance(rows := value.get("rows"), list) and isinstance(columns := value.get("columns"), list):
+            names = [str(column.get("name") if isinstance(column, dict) else column) for column in columns]
+            yield from (dict(zip(names, row, strict=False)) for row in rows if isinstance(row, list))
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _objects(item)
