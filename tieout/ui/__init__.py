@@ -1,0 +1,1 @@
+"""The web app: runs, suites, chat and the services' health, on the report's templates."""

@@ -1,0 +1,66 @@
+"""The web app's routes."""
+
+import contextlib
+from collections.abc import AsyncIterator, Iterable
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from agent_kit.errors import InputError, TieoutError
+from agent_kit.serving import health_route
+from tieout.ui.chat import Chat
+from tieout.ui.commands import Commands
+from tieout.ui.guard import guarded
+from tieout.ui.launching import Launching
+from tieout.ui.runs import Runs
+from tieout.ui.services import Services
+from tieout.ui.suites import Suites
+from tieout.ui.views import PAGES, page, redirect
+from tieout.ui.workspace import Workspace
+
+MAX_REQUEST_BYTES = 256 * 1024
+
+
+def create_app(workspace: Workspace, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
+    settings = workspace.settings
+    commands, services = Commands(settings), Services(settings)
+    runs, suites = Runs(workspace, commands), Suites(workspace)
+    launching, chat = Launching(workspace, commands), Chat(settings, services)
+
+    @contextlib.asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        with contextlib.closing(commands):
+            yield
+
+    def explain(_: Request, error: Exception) -> Response:
+        if isinstance(error, HTTPException):
+            return page("problem.html", "", status=error.status_code, message=error.detail)
+        status = 400 if isinstance(error, InputError) else 503
+        return page("problem.html", "", status=status, message=settings.redact(str(error)))
+
+    routes = [
+        health_route("ui"),
+        Route("/", lambda _: redirect("runs")),
+        Route("/runs", runs.index),
+        Route("/runs", launching.run, methods=["POST"]),
+        Route("/runs/{name:path}", runs.run),
+        Route("/attempts/{name:path}", runs.attempt),
+        Route("/files/{name:path}", runs.download),
+        Route("/resume/{name:path}", launching.resume, methods=["POST"]),
+        Route("/compare", runs.compare),
+        Route("/suites", suites.index),
+        Route("/suites", launching.generate, methods=["POST"]),
+        Route("/suites/{name:path}", suites.suite),
+        Route("/commands/{name}", launching.follow),
+        Route("/stop/{name}", launching.stop, methods=["POST"]),
+        Route("/chat", chat.index),
+        Route("/chat", chat.ask, methods=["POST"]),
+        Route("/services", services.index),
+    ]
+    handlers = {HTTPException: explain, TieoutError: explain}
+    app = Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan, max_body_size=MAX_REQUEST_BYTES)
+    return guarded(app, allowed_hosts, PAGES.policy)

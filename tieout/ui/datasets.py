@@ -1,0 +1,63 @@
+"""The tables that come with a chat's answer, and the curve that a backtest's is drawn as."""
+
+import math
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from green_agent.report.charts import Axis
+
+MAX_POINTS = 600
+MAX_LINES = 2
+DATE_LABELS = 4
+
+
+class Column(BaseModel):
+    key: str
+    label: str
+
+
+class Line(NamedTuple):
+    label: str
+    last: float
+    points: str
+    """For a polyline in a box of 100 by 100."""
+
+
+class Curve(NamedTuple):
+    axis: Axis
+    lines: list[Line]
+    dates: list[tuple[float, str]]
+
+
+class Dataset(BaseModel):
+    title: str = ""
+    path: str = ""
+    columns: list[Column]
+    rows: list[dict[str, Any]]
+    sql: str | None = None
+
+    def is_numeric(self, column: Column) -> bool:
+        return all(_is_number(cell) for row in self.rows if (cell := row.get(column.key)) is not None)
+
+    @property
+    def curve(self) -> Curve | None:
+        series = [column for column in self.columns if all(_is_number(row.get(column.key)) for row in self.rows)]
+        if not self.path.endswith("equity_curve") or len(self.rows) < 2 or not series:
+            return None
+        last = len(self.rows) - 1
+        drawn = [*range(0, last, math.ceil(last / MAX_POINTS)), last]
+        values = [row[column.key] for row in self.rows for column in series[:MAX_LINES]]
+        axis = Axis.over(min(values), max(values))
+
+        def line(column: Column) -> Line:
+            points = (f"{at / last * 100:.2f},{100 - axis.at(self.rows[at][column.key]):.2f}" for at in drawn)
+            return Line(column.label, self.rows[-1][column.key], " ".join(points))
+
+        labelled = dict.fromkeys(round(last * step / (DATE_LABELS - 1)) for step in range(DATE_LABELS))
+        dates = [(round(at / last * 100, 2), str(self.rows[at].get("date", ""))[:7]) for at in labelled]
+        return Curve(axis, [*map(line, series[:MAX_LINES])], dates)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e100

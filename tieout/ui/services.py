@@ -1,0 +1,93 @@
+"""Whether each service answers, and what the router has decided lately."""
+
+import asyncio
+import contextlib
+import time
+from collections import Counter
+from typing import NamedTuple
+
+import httpx2
+from pydantic import TypeAdapter
+from starlette.requests import Request
+from starlette.responses import Response
+
+from agent_kit import __version__
+from agent_kit.http import http_client
+from agent_kit.serving import http_url
+from agent_kit.settings import DEFAULT_PORTS, Settings
+from model_router.metrics import RECENT_CALLS, Call
+from tieout.processes.health import Health, probe
+from tieout.services import LOOPBACK
+from tieout.ui.views import page
+from tools.jobs.asking import white_url
+
+_JOBS = {
+    "white": "Answers questions, and the chat",
+    "tools": "The tools for the chat and other MCP clients",
+    "router": "Picks a model for each call",
+    "model": "A local model on llama.cpp",
+    "green": "Assesses agents",
+}
+_CALLS = TypeAdapter(list[Call])
+
+
+class Service(NamedTuple):
+    name: str
+    job: str
+    url: str
+    """Without any password."""
+    health: Health | None
+
+    @property
+    def state(self) -> str:
+        if self.health is None:
+            return "not running"
+        if self.name not in ("model", "router") and self.health.service not in self._names:
+            return "something else"
+        return "starting" if self.health.is_starting else "running"
+
+    @property
+    def other_version(self) -> str | None:
+        return self.health.version if self.health and self.health.version != __version__ else None
+
+    @property
+    def _names(self) -> tuple[str, ...]:
+        return f"tieout-{self.name}", *(("tieout-green",) if self.name == "tools" else ())
+
+
+class Services:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        green = settings.green_agent_host
+        addresses = {
+            "white": white_url(settings),
+            "tools": settings.mcp_url or http_url(green, settings.mcp_port or DEFAULT_PORTS["tools"]),
+            "router": settings.router_url or http_url(LOOPBACK, DEFAULT_PORTS["router"]),
+            "model": settings.llama_cpp_base_url or http_url(LOOPBACK, DEFAULT_PORTS["model"]),
+            "green": http_url(green, settings.green_agent_port or DEFAULT_PORTS["green"]),
+        }
+        self.urls = {name: _root(url) for name, url in addresses.items()}
+
+    async def check(self, name: str) -> Service:
+        url = self.urls[name]
+        return Service(name, _JOBS[name], self._settings.redact(url), await asyncio.to_thread(probe, url))
+
+    async def index(self, _: Request) -> Response:
+        services, calls = await asyncio.gather(asyncio.gather(*map(self.check, _JOBS)), self._calls())
+        routes = Counter(f"{call.decision or 'pinned'} → {call.model}" for call in calls or ())
+        return page("services.html", "services", services=services, calls=calls, routes=routes, clock=_clock)
+
+    async def _calls(self) -> list[Call] | None:
+        with contextlib.suppress(httpx2.HTTPError, httpx2.InvalidURL, ValueError, LookupError, TypeError):
+            async with http_client(url := self.urls["router"], timeout=2) as http:
+                reply = await http.get(f"{url}/api/v1/decisions")
+            return _CALLS.validate_python(reply.raise_for_status().json()["decisions"][:RECENT_CALLS])
+        return None
+
+
+def _root(url: str) -> str:
+    return url.rstrip("/").removesuffix("/v1").removesuffix("/mcp").removesuffix("/sse")
+
+
+def _clock(moment: float) -> str:
+    return time.strftime("%H:%M:%S", time.localtime(moment))
