@@ -26,7 +26,7 @@ def _list_by_default(context: typer.Context, as_json: AsJson = False) -> None:
 
 @app.command("list")
 def list_jobs(as_json: AsJson = False) -> None:
-    """List the jobs, with the next run of each and how the last one went. This is the default."""
+    """List the jobs, with their next and last runs. This is the default."""
     from tools.jobs.registry import NO_SCHEDULER
 
     store = _store()
@@ -64,11 +64,10 @@ def add(
 ) -> None:
     """Register a job, as white does with the tool register_job."""
     from tieout.commands.tool import open_context
-    from tools.jobs.registry import allow_jobs, register
+    from tools.jobs.registry import register
     from tools.sources import STARTER
 
     context = open_context(STARTER, True, None, "full")
-    allow_jobs(context.sources)
     typer.echo(register(context, question.strip(), schedule, time_zone, destination))
 
 
@@ -86,6 +85,7 @@ def run(number: Number) -> None:
         raise ServiceError(NO_SCHEDULER)
     earlier = {each.id for each in store.runs(job)}
     store.bring_forward(job, datetime.now(UTC))
+    typer.echo("Waiting for the server. Ctrl-C stops the wait, but not the run.", err=True)
     while True:
         alive = store.has_scheduler()
         ended = [each for each in store.runs(store.job(number)) if each.id not in earlier and each.status != "running"]

@@ -15,7 +15,6 @@ from tools.catalog import Outcome
 from tools.host.addresses import Visitor
 from tools.host.http import ToolHost
 from tools.host.server import Caller, create_mcp_server
-from tools.jobs.registry import allow_jobs
 from tools.jobs.tools import register_job
 from tools.profiles import PROFILES
 from tools.tool import Context
@@ -30,7 +29,6 @@ def runs_jobs(context: Context) -> bool:
 
 def create_app(context: Context, allowed_hosts: list[str], url: str | None = None, offline: bool = False) -> Starlette:
     """Given the `url` at which white reaches it, it also runs the jobs; if `offline`, only those on loopback."""
-    allow_jobs(context.sources)
     host = ToolHost(context.sources, allowed_hosts, context.as_of, context.profile)
     for_jobs = _HostForJobs(context.sources, allowed_hosts, context.as_of, context.profile)
     scheduler = None
@@ -52,7 +50,6 @@ def create_app(context: Context, allowed_hosts: list[str], url: str | None = Non
 
 async def serve_stdio(context: Context) -> None:
     """Serve one client on standard input and output, until it closes the input."""
-    allow_jobs(context.sources)
     server = create_mcp_server(lambda _: Visitor(context))
     async with contextlib.aclosing(context.sources), stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

@@ -12,12 +12,13 @@ from tools.jobs.schedule.cron import Schedule
 from tools.jobs.schedule.words import read_schedule
 from tools.jobs.schedule.zones import default_zone
 from tools.jobs.store import JobStore
-from tools.sources import Sources
+from tools.owner import is_owner
 from tools.tool import Context
 
 MAX_QUESTION_CHARACTERS = 2_000
 MAX_CONTEXT_BYTES = 128 * 1024
 NO_SCHEDULER = "No server is running jobs now. Start `tieout serve tools`, with `tieout serve white`."
+_TRIAL = "This is a trial, so it will not run. `tieout jobs add` registers one that does."
 
 
 class Registration(BaseModel):
@@ -39,20 +40,10 @@ class Registration(BaseModel):
         ).strip()
 
 
-class _Permit:
-    def __init__(self, _: Sources) -> None:
-        self.given = False
-
-
-def allow_jobs(sources: Sources) -> None:
-    """Let callers on these sources register real jobs. Green never does: its visitors may be agents under test."""
-    sources.shared(_Permit).given = True
-
-
 def register(
     context: Context, question: str, words: str, time_zone: str | None, destination: str | None
 ) -> Registration:
-    if not (context.scratch or context.sources.shared(_Permit).given):
+    if not (context.scratch or is_owner(context)):
         raise InputError("Jobs cannot be registered here. Use `tieout serve tools`, or `tieout jobs add`.")
     _check(question, context.user)
     now, settings = datetime.now(UTC), context.sources.settings
@@ -65,10 +56,7 @@ def register(
         name = choose(list(destinations(settings)), destination)
     store = JobStore(context.state_folder)
     job, new = store.add(question, schedule, name, context.user, now)
-    if context.scratch:
-        note = "This is a trial, so it will not run. `tieout jobs add` registers one that does."
-    else:
-        note = None if store.has_scheduler() else NO_SCHEDULER
+    note = _TRIAL if context.scratch else None if store.has_scheduler() else NO_SCHEDULER
     shown = job.model_dump(exclude={"user_context", "next_run"})
     return Registration(**shown, next_run=schedule.local(job.next_run), new=new, note=note)
 

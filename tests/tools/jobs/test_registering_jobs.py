@@ -18,8 +18,8 @@ from tools.host import Grant, ToolHost
 from tools.host.alone import create_app
 from tools.jobs import store
 from tools.jobs.destinations import destinations
-from tools.jobs.registry import allow_jobs
 from tools.jobs.store import JobStore
+from tools.owner import serve_the_owner
 from tools.sources import open_sources
 from tools.tool import Context
 
@@ -28,11 +28,13 @@ JOB = {"question": "How is my portfolio?", "schedule": "every Sunday at 6pm"}
 
 
 def sources(**settings):
-    return open_sources(Settings(**{"job_webhooks": f"desk={HOOK}"} | settings), "starter", offline=True)
+    opened = open_sources(Settings(**{"job_webhooks": f"desk={HOOK}"} | settings), "starter", offline=True)
+    serve_the_owner(opened)
+    return opened
 
 
 async def register(settings=None, user=None, **arguments):
-    allow_jobs(opened := sources(**settings or {}))
+    opened = sources(**settings or {})
     return await call_tool(Context(opened, user=user or {}), "register_job", JOB | arguments)
 
 
@@ -98,7 +100,7 @@ def test_webhooks_are_named_and_mistakes_are_reported_without_the_secret():
 
 
 async def test_an_attempt_gets_a_trial_that_owes_nothing_to_this_machine():
-    allow_jobs(opened := sources(job_time_zone="Asia/Tokyo"))
+    opened = sources(job_time_zone="Asia/Tokyo")
     host = ToolHost(opened, [])
     for _ in range(2):
         with host.grant(Grant(opened, date(2024, 1, 3), 5, lambda _: None, user={"portfolio": []})) as attempt:
@@ -128,6 +130,12 @@ def test_the_command_adds_lists_and_removes(monkeypatch):
     assert "Removed job 2" in jobs("remove", "2").stdout
     jobs("add", "hourly", "Third?")
     assert [json.loads(line)["id"] for line in jobs("--json").stdout.splitlines()] == [1, 3]
+
+
+def test_tieout_tool_registers_a_real_job(monkeypatch):
+    monkeypatch.setenv("JOB_WEBHOOKS", HOOK)
+    done = CliRunner().invoke(app, ["tool", "register_job"], input=json.dumps(JOB))
+    assert json.loads(done.stdout)["cron"] == JobStore(home()).job(1).cron == "0 18 * * 0"
 
 
 async def test_a_newer_or_damaged_store_is_refused_and_left_alone():

@@ -26,6 +26,7 @@ from tools.host.alone import create_app
 from tools.jobs import asking, retries, scheduler
 from tools.jobs.schedule.cron import Schedule
 from tools.jobs.store import RUNS_KEPT, JobStore
+from tools.owner import serve_the_owner
 from tools.sources import open_sources
 from tools.tool import Context
 
@@ -46,6 +47,7 @@ class World:
 
     def tools(self, white, offline=False, **settings):
         sources = open_sources(Settings(**self.settings | {"white_agent_url": white} | settings), "starter", True)
+        serve_the_owner(sources)
         return running(build=lambda url: create_app(Context(sources), [], url, offline))
 
     def add(self, question="Q?", destination="desk", cron=FAR_OFF, late=timedelta()):

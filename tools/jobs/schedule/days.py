@@ -17,7 +17,7 @@ _ADVERBS = {"daily": "day", "weekly": "week", "monthly": "month", "quarterly": "
 _PERIOD = re.compile(
     r"\b(?:every|once a|once per|(?:of )?(?:the|a)(?= month| quarter)) (day|week|month|quarter|year)\b"
 )
-_FILLERS = {"every", "on", "the", "of", "at"}
+_FILLERS = {"every", "on", "the", "of", "at", "during"}
 _DAYS_IN_EVERY_MONTH = 28
 
 
