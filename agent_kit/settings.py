@@ -121,6 +121,8 @@ class Settings(BaseSettings):
         for name, value in [*os.environ.items(), *self.as_environment().items()]:
             if len(value) >= 6 and _SECRET_NAME.search(name):
                 text = text.replace(value, "[redacted]")
+        for url in re.findall(r"https?://[^\s,]+", self.job_webhooks.get_secret_value() if self.job_webhooks else ""):
+            text = text.replace(url, "[redacted]")
         return re.sub(r"(?<=://)[^/\s@]{1,500}@", "", text)
 
 
