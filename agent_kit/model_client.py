@@ -1,14 +1,17 @@
 """The one way in which agents and judges call a model: OpenAI chat completions, through the router."""
 
+import json
+from collections.abc import Callable
 from typing import Any, Literal
 from urllib.parse import quote, unquote
 
 import httpx2
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from agent_kit.errors import ServiceError, describe
+from agent_kit.chunks import Assembly
+from agent_kit.errors import InputError, ServiceError, describe
 from agent_kit.http import http_client
-from agent_kit.thinking import without_thinking
+from agent_kit.thinking import begins_in_thought, without_thinking
 
 Role = Literal["white", "judge"]
 """The router serves each role's model under the role's name."""
@@ -100,14 +103,19 @@ class ModelClient:
     White's calls are routed, unless the user or `model` names one. `seat` counts a jury's models from 0.
     """
 
+    _server = "The router"
+
     def __init__(
         self, router_url: str, role: Role, *, seat: int = 0, model: str | None = None, timeout: float = 600
     ) -> None:
         self._url = router_url.rstrip("/").removesuffix("/v1")
+        self._completions_path = "/v1/chat/completions"
         self._role = role
         self._name = model or (AUTOMATIC if role == "white" else seat_name(role, seat))
         self._http = http_client(router_url, timeout=timeout)
         self._listed: dict[str, dict[str, Any]] | None = None
+        self.thinks_unmarked = False
+        """Whether the last reply in prose began inside a thinking block, which the chat template had opened."""
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -147,6 +155,14 @@ class ModelClient:
         entries = await self._entries()
         return sum(seat_name(self._role, seat) in entries for seat in range(len(entries)))
 
+    async def pinned_to(self, model: str) -> "ModelClient":
+        """A new client for one of white's models, by its own name or the router's."""
+        entries = {key: entry for key, entry in (await self._entries()).items() if not key.startswith("judge")}
+        names = {entry["tieout"]["name"]: key for key, entry in reversed(entries.items()) if "tieout" in entry}
+        if model not in entries and model not in names:
+            raise InputError(f"This server has no model {model[:100]!r}. It has: {', '.join(names)}.")
+        return ModelClient(self._url, self._role, model=names.get(model, model))
+
     async def complete(
         self,
         messages: list[Message],
@@ -154,11 +170,13 @@ class ModelClient:
         tools: list[dict[str, Any]] | None = None,
         schema: dict[str, Any] | None = None,
         route_by: str | None = None,
+        on_text: Callable[[str], None] | None = None,
         **options: Any,
     ) -> Completion:
         """One completion. With `schema`, the text is JSON that follows it. The router fills in sampling settings.
 
-        An unpinned call is routed by `route_by`, or else by the last user message.
+        An unpinned call is routed by `route_by`, or else by the last user message. `on_text` is given each piece of
+        the text as the model writes it, thinking included.
         """
         body = {"model": self._name, "messages": messages, **options}
         if tools:
@@ -166,11 +184,16 @@ class ModelClient:
         if schema:
             body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
         hint = {} if route_by is None else {ROUTE_BY_HEADER: quote(routed_part(route_by))}
-        headers, reply = await self._request("POST", "/v1/chat/completions", body, hint)
+        if on_text:
+            body |= {"stream": True, "stream_options": {"include_usage": True}}
         try:
+            headers, reply = await self._request("POST", self._completions_path, body, hint, on_text)
             choice, usage = reply["choices"][0], reply.get("usage") or {}
+            text = choice["message"].get("content") or ""
+            if text and not schema and choice.get("finish_reason") != "length":
+                self.thinks_unmarked = begins_in_thought(text)
             return Completion(
-                text=without_thinking(choice["message"].get("content") or ""),
+                text=without_thinking(text),
                 tool_calls=choice["message"].get("tool_calls") or [],
                 finish_reason=choice.get("finish_reason"),
                 input_tokens=usage.get("prompt_tokens") or 0,
@@ -179,7 +202,7 @@ class ModelClient:
                 decision=unquote(headers.get(DECISION_HEADER, "")) or None,
                 fallback_from=unquote(headers.get(FALLBACK_HEADER, "")) or None,
             )
-        except (LookupError, TypeError, AttributeError, ValidationError):
+        except (LookupError, TypeError, AttributeError, ValueError):
             raise ModelError("The model's reply is not a chat completion.", 502, "bad_reply") from None
 
     async def _entries(self) -> dict[str, dict[str, Any]]:
@@ -194,17 +217,45 @@ class ModelClient:
         return self._listed
 
     async def _request(
-        self, method: str, path: str, body: dict[str, Any] | None = None, headers: dict[str, str] | None = None
+        self,
+        method: str,
+        path: str,
+        body: dict[str, Any] | None = None,
+        headers: dict[str, str] | None = None,
+        on_text: Callable[[str], None] | None = None,
     ) -> tuple[httpx2.Headers, dict[str, Any]]:
         try:
-            response = await self._http.request(method, self._url + path, json=body, headers=headers)
+            async with self._http.stream(method, self._url + path, json=body, headers=headers) as response:
+                if on_text and response.is_success and "event-stream" in response.headers.get("content-type", ""):
+                    return response.headers, await self._assembled(response, on_text)
+                await response.aread()
         except httpx2.HTTPError as error:
-            raise ModelError(f"The router does not answer: {describe(error)}") from None
+            raise ModelError(f"{self._server} does not answer: {describe(error)}") from None
         try:
             reply = response.json()
-            if response.is_success and isinstance(reply, dict):
-                return response.headers, reply
+        except ValueError:
+            reply = None
+        if response.is_success and isinstance(reply, dict):
+            return response.headers, reply
+        raise self._failure(reply, response.status_code)
+
+    async def _assembled(self, response: httpx2.Response, on_text: Callable[[str], None]) -> dict[str, Any]:
+        assembly, ended = Assembly(), False
+        async for event in httpx2.EventSource(response):
+            if event.data == "[DONE]":
+                ended = True
+            elif event.data:
+                if (chunk := json.loads(event.data)).get("error"):
+                    raise self._failure(chunk, 502)
+                if text := assembly.add(chunk):
+                    on_text(text)
+        if not (ended or assembly.finish_reason):
+            raise ModelError("The model's reply broke off.", 502, "bad_reply")
+        return assembly.reply()
+
+    def _failure(self, reply: Any, status: int) -> ModelError:
+        try:
             message, code = str(reply["error"]["message"]), reply["error"].get("code")
-        except (ValueError, LookupError, TypeError):
-            message, code = f"The router answered HTTP {response.status_code} with an unreadable body.", None
-        raise ModelError(message, response.status_code, code if isinstance(code, str) else None)
+        except (LookupError, TypeError):
+            message, code = f"{self._server} answered HTTP {status} with an unreadable body.", None
+        return ModelError(message, status, code if isinstance(code, str) else None)

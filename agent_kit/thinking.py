@@ -21,6 +21,37 @@ def without_thinking(reply: str) -> str:
     return _BLOCK.sub("", reply).rpartition(_CLOSE)[2].strip()
 
 
+def begins_in_thought(reply: str) -> bool:
+    """Whether the reply closes a block that it did not open."""
+    before, closed, _ = reply.partition(_CLOSE)
+    return bool(closed) and _OPEN not in before and not _is_json(reply)
+
+
+class ThinkingFilter:
+    """Takes the thinking blocks out of a reply as it is written. With `opened`, the reply begins inside one."""
+
+    def __init__(self, *, opened: bool = False) -> None:
+        self._inside = opened
+        self._held = ""
+
+    def feed(self, piece: str) -> tuple[str, bool]:
+        """The new text, and whether all earlier text has turned out to be thinking."""
+        text, was_thinking = "", False
+        *parts, rest = re.split(f"({_OPEN}|{_CLOSE})", self._held + piece)
+        for before, tag in zip(parts[::2], parts[1::2], strict=True):
+            if not self._inside:
+                text, was_thinking = (text + before, was_thinking) if tag == _OPEN else ("", True)
+            self._inside = tag == _OPEN
+        rest, self._held = split_before_tag(rest, _OPEN, _CLOSE)
+        return text if self._inside else text + rest, was_thinking
+
+
+def split_before_tag(text: str, *tags: str) -> tuple[str, str]:
+    """The text in two parts, of which the second is an ending that the next piece may turn into one of the tags."""
+    before, bracket, after = text.rpartition("<")
+    return (before, bracket + after) if bracket and any(tag[1:].startswith(after) for tag in tags) else (text, "")
+
+
 def _is_json(text: str) -> bool:
     try:
         return isinstance(json.loads(text), dict | list)

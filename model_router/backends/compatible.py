@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 import httpx2
 from pydantic import SecretStr
 
+from agent_kit.control_tokens import as_text
 from agent_kit.errors import describe
 from agent_kit.http import http_client, is_loopback, retry_after
 from agent_kit.model_client import ModelInfo
-from model_router.backends.control_tokens import as_text
 from model_router.backends.failures import Failures
 from model_router.wire import Chunks, Json
 
@@ -35,13 +35,13 @@ class CompatibleBackend:
 
     async def complete(self, body: Json) -> Json:
         async with self._post(body) as response:
-            reply = self._parse(await response.aread())
-        if not reply.get("choices"):
-            raise self._failures.unreadable()
-        return reply
+            return self._whole(await response.aread())
 
     async def stream(self, body: Json) -> Chunks:
         async with self._post(body) as response:
+            if response.headers.get("content-type", "").startswith("application/json"):  # it cannot stream
+                yield _as_chunk(self._whole(await response.aread()))
+                return
             finished = False
             async for line in response.aiter_lines():
                 if line.startswith("data:"):
@@ -69,6 +69,12 @@ class CompatibleBackend:
         except httpx2.HTTPError as error:
             raise self._failures.unreachable(describe(error)) from None
 
+    def _whole(self, content: bytes) -> Json:
+        reply = self._parse(content)
+        if not reply.get("choices"):
+            raise self._failures.unreadable()
+        return reply
+
     def _parse(self, content: str | bytes) -> Json:
         try:
             reply = json.loads(content)
@@ -79,6 +85,16 @@ class CompatibleBackend:
         if reply.get("error"):
             raise self._failures.refused(502, str(reply["error"]))
         return reply
+
+
+def _as_chunk(reply: Json) -> Json:
+    choices: list[Json] = []
+    for choice in reply["choices"]:
+        delta = dict(choice.get("message") or {})
+        if calls := delta.get("tool_calls"):
+            delta["tool_calls"] = [{"index": number, **call} for number, call in enumerate(calls)]
+        choices.append({"index": len(choices), "delta": delta, "finish_reason": choice.get("finish_reason") or "stop"})
+    return reply | {"object": "chat.completion.chunk", "choices": choices}
 
 
 def _reason(response: httpx2.Response) -> str:

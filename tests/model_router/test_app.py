@@ -83,10 +83,13 @@ def test_failures_are_one_redacted_line(status, said, expected, stream):
     with routed(scripted_model(lambda _: JSONResponse({"error": {"message": said}}, status))) as router:
         response = post(router, stream=stream)
     error = response.json()["error"]
-    if stream and status == 200:
-        expected = (503, "backend_unreachable")
     assert (response.status_code, error["code"]) == expected
     assert KEY not in error["message"] and "\n" not in error["message"]
+
+
+def test_a_back_end_that_cannot_stream_gives_its_reply_as_one_chunk():
+    with routed(scripted_model(lambda _: JSONResponse({"choices": [{"message": {"content": "Whole."}}]}))) as router:
+        assert streamed_text(post(router, stream=True)) == "Whole."
 
 
 def test_bad_requests_never_reach_the_model():

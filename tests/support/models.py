@@ -16,15 +16,20 @@ from agent_kit.settings import Settings
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-def scripted_model(reply, **info):
+def scripted_model(reply, *, classifies=False, **info):
     """An OpenAI-compatible app. `reply(body)`, which may be async, gives the text, the whole message or a Response.
 
     Request bodies collect in `app.state.requests`, and their headers in `app.state.headers`. It can stand in for
     the router too: `/v1/models` lists both roles, with `info` as the fields of their ModelInfo.
+
+    For a streamed request, `reply` may also give an async generator of the text's pieces. White's request for an
+    intent is refused and not collected, unless `classifies`, so that a script need not know when white is unsure.
     """
 
     async def complete(request):
         body = await request.json()
+        if asks_for_intent(body) and not classifies:
+            return JSONResponse({"error": {"message": "The script has no intent."}}, 400)
         app.state.requests.append(body)
         app.state.headers.append(request.headers)
         message = reply(body)
@@ -32,14 +37,15 @@ def scripted_model(reply, **info):
         if isinstance(message, Response):
             return message
         message = {"role": "assistant", "content": None} | (
-            {"content": message} if isinstance(message, str) else message
+            message if isinstance(message, dict) else {"content": message}
         )
         finish = "tool_calls" if message.get("tool_calls") else "stop"
         head = {"id": "chatcmpl-scripted", "created": 0, "model": body.get("model")}
-        if body.get("stream"):
-            return StreamingResponse(_events(head, message, finish), media_type="text/event-stream")
-        choice = {"index": 0, "message": message, "finish_reason": finish}
         usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
+        if body.get("stream"):
+            events = _events(head, message, finish, usage if body.get("stream_options") else None)
+            return StreamingResponse(events, media_type="text/event-stream")
+        choice = {"index": 0, "message": message, "finish_reason": finish}
         return JSONResponse({**head, "object": "chat.completion", "choices": [choice], "usage": usage})
 
     async def models(_):
@@ -51,13 +57,31 @@ def scripted_model(reply, **info):
     return app
 
 
-def _events(head, message, finish):
-    text = message["content"] or ""
-    deltas = [{"role": "assistant"}, *({"content": text[at : at + 4]} for at in range(0, len(text), 4))]
-    deltas += [{"tool_calls": [{"index": n, **call}]} for n, call in enumerate(message.get("tool_calls", []))]
-    for delta in [*deltas, {}]:
-        choice = {"index": 0, "delta": delta, "finish_reason": None if delta else finish}
-        yield f"data: {json.dumps({**head, 'object': 'chat.completion.chunk', 'choices': [choice]})}\n\n"
+def asks_for_intent(body):
+    return "intent" in body.get("response_format", {}).get("json_schema", {}).get("schema", {}).get("properties", {})
+
+
+async def _deltas(message):
+    yield {"role": "assistant"}
+    if isinstance(text := message["content"] or "", str):
+        for at in range(0, len(text), 4):
+            yield {"content": text[at : at + 4]}
+    else:
+        async for piece in text:
+            yield {"content": piece}
+    for number, call in enumerate(message.get("tool_calls", [])):
+        yield {"tool_calls": [{"index": number, **call}]}
+    yield {}
+
+
+async def _events(head, message, finish, usage):
+    def event(**fields):
+        return f"data: {json.dumps({**head, 'object': 'chat.completion.chunk', **fields})}\n\n"
+
+    async for delta in _deltas(message):
+        yield event(choices=[{"index": 0, "delta": delta, "finish_reason": None if delta else finish}])
+    if usage:
+        yield event(choices=[], usage=usage)
     yield "data: [DONE]\n\n"
 
 

@@ -7,7 +7,7 @@ end the turn and could begin another in the system's name.
 import re
 from typing import Any
 
-from model_router.wire import Json
+from agent_kit.model_client import Message
 
 _CONTROL = re.compile(
     r"<(?=[|\uff5c][^\s<>]{1,60}>|\w{1,30}\|>"
@@ -17,7 +17,7 @@ _CONTROL = re.compile(
 _MODELS_OWN = re.compile(r"</?(?:think|tool_call)>")
 
 
-def as_text(message: Json) -> Json:
+def as_text(message: Message) -> Message:
     """The message with a zero-width space inside each control token, which no tokenizer then takes for one."""
     is_own = message.get("role") in ("system", "assistant")
 
