@@ -1,7 +1,10 @@
 """Who may call an agent."""
 
 import hmac
+import ipaddress
+from collections.abc import Collection
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 from starlette.datastructures import Headers
@@ -42,3 +45,36 @@ def guarded(app: ASGIApp, token: SecretStr | None) -> ASGIApp:
         await app(scope, receive, send)
 
     return guard
+
+
+def same_site_only(app: ASGIApp, names: Collection[str]) -> ASGIApp:
+    """`app`, closed to what a browser posts from another site. `names` are its own, as `HOST` or `HOST:PORT`."""
+    own = {name.lower() for name in names}
+
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        if (
+            scope["type"] == "http"
+            and scope["method"] not in ("GET", "HEAD")
+            and _is_foreign(Headers(scope=scope), own)
+        ):
+            error = {"error": "Pages of another site may not call this agent. ALLOWED_HOSTS lists its own names."}
+            await JSONResponse(error, 403)(scope, receive, send)
+        else:
+            await app(scope, receive, send)
+
+    return guard
+
+
+def _is_foreign(headers: Headers, own: set[str]) -> bool:
+    """That `Origin` equals `Host` proves nothing of a name, whose owner can point it at this machine."""
+    if "origin" not in headers:
+        return headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    try:
+        origin = urlsplit(headers["origin"].lower())
+        if origin.netloc in own:
+            return False
+        if origin.hostname not in own | {"localhost"}:
+            ipaddress.ip_address(origin.hostname or "")
+    except ValueError:
+        return True
+    return origin.netloc != headers.get("host", "").lower()

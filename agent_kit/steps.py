@@ -5,9 +5,24 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, TypeAdapter
 
 METADATA_KEY = "tieout"
-"""In A2A metadata: an answer's or a status update's `steps`, and a request's `live_steps`."""
+"""In A2A metadata: an answer's or a status update's `steps`, and a request's `live_steps` and `own_tools`."""
 MAX_REPORT_BYTES = 65536
 """Green ignores larger metadata."""
+
+
+class Blocked(BaseModel):
+    """The safety guard refused the request."""
+
+    type: Literal["blocked"] = "blocked"
+    category: str
+
+
+class Classified(BaseModel):
+    type: Literal["classified"] = "classified"
+    intent: str
+    entities: dict[str, Any] = {}
+    off_topic: bool = False
+    by: str = ""
 
 
 class ToolsSelected(BaseModel):
@@ -20,7 +35,7 @@ class ToolsSelected(BaseModel):
 class ModelCalled(BaseModel):
     type: Literal["model_called"] = "model_called"
     purpose: str
-    """`act`, `reflect` or `summarise`."""
+    """`classify`, `act`, `reflect` or `summarise`."""
     model: str
     decision: str | None = None
     """The router's decision, or None if the model was named."""
@@ -57,5 +72,7 @@ class Noted(BaseModel):
     text: str
 
 
-Step = Annotated[ToolsSelected | ModelCalled | ToolCalled | Reflected | Noted, Field(discriminator="type")]
+Step = Annotated[
+    Blocked | Classified | ToolsSelected | ModelCalled | ToolCalled | Reflected | Noted, Field(discriminator="type")
+]
 STEPS: TypeAdapter[list[Step]] = TypeAdapter(list[Step])

@@ -8,7 +8,7 @@ from typing import Any
 from agent_kit.access import Listing
 from agent_kit.errors import InputError
 from agent_kit.model_client import ModelClient, ModelInfo, Role
-from agent_kit.serving import WILDCARDS, http_url, listen_or_move, serve
+from agent_kit.serving import WILDCARDS, http_url, listen_or_move, serve, url_of
 from agent_kit.settings import DEFAULT_PORTS, load_settings
 from tieout.processes.lifeline import is_supervised
 from tieout.processes.sidecars import sidecars
@@ -52,8 +52,12 @@ def serve_white(
             return Agent(ModelClient(router.url, "white"), router.models["white"], settings)
 
         listing = _listing(settings.white_agent_host, listener, card_url)
+        nearby = http_url(LOOPBACK, settings.mcp_port or DEFAULT_PORTS["tools"]) if listing.shared else None
+        if nearby:
+            tools = "at MCP_URL" if settings.mcp_url else f"of `tieout serve tools` at {nearby}, while that runs"
+            notify_on_stderr(f"Chat at {url_of(listener)}/chat, with the tools {tools}.")
         with sidecars(start_agent) as agent:
-            serve(create_app(settings, listing, agent, routes), listener)
+            serve(create_app(settings, listing, agent, routes, nearby), listener)
 
 
 def serve_router(host: str | None, port: int | None, model: str | None) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from rich.text import Text
 
-from agent_kit.steps import ModelCalled, Noted, Reflected, Step, ToolCalled, ToolsSelected
+from agent_kit.steps import Blocked, Classified, ModelCalled, Noted, Reflected, Step, ToolCalled, ToolsSelected
 from tieout.console import plain
 
 MAX_LINE_CHARACTERS = 300
@@ -29,6 +29,11 @@ def observed(tool: str, arguments: Any, text: str, error: str | None, seconds: f
 
 def _described(step: Step) -> tuple[str, str, bool]:
     match step:
+        case Blocked():
+            return "guard", f"blocked as {step.category}", True
+        case Classified():
+            words = [f"{step.intent}{step.by and f', by {step.by}'}", *["off topic"] * step.off_topic]
+            return "intent", "; ".join([*words, *(f"{k}: {_listed(v)}" for k, v in step.entities.items())]), False
         case ToolsSelected():
             offered = max(len(step.scores), len(step.selected))
             return "tools", f"{len(step.selected)} of {offered}: {', '.join(step.selected)}", False
@@ -44,6 +49,10 @@ def _described(step: Step) -> tuple[str, str, bool]:
             return "review", f"{outcome}. {step.critique}" if step.critique else outcome, not step.passed
         case Noted():
             return "note", step.text, False
+
+
+def _listed(value: Any) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def _route(call: ModelCalled) -> str:

@@ -1,13 +1,12 @@
 """Select tools, generate, reflect, revise."""
 
-from collections.abc import Callable, Sequence
-
-from pydantic import BaseModel
+from collections.abc import Sequence
 
 from agent_kit.model_client import EVALUATE, ModelClient, ModelError, ModelInfo
 from agent_kit.settings import Settings
-from agent_kit.steps import ModelCalled, Reflected, Step, ToolsSelected
+from agent_kit.steps import ModelCalled, Reflected, ToolsSelected
 from agent_kit.templates import render_prompt
+from white_agent.answer import Answer
 from white_agent.binding import bind
 from white_agent.conversation import Conversation, Turn
 from white_agent.dialects import Dialect
@@ -17,63 +16,67 @@ from white_agent.grounding import cited, fault, ground
 from white_agent.journal import Journal
 from white_agent.loop import Loop
 from white_agent.reflection import reflect
-from white_agent.selection import Selector
+from white_agent.selection import FAINT, Selector
 from white_agent.toolbox import Toolbox
 
 MAX_REVISIONS = 3
 NO_ANSWER = "I cannot answer: the model gave no reply."
 
 
-class Answer(BaseModel):
-    text: str
-    steps: list[Step]
-    input_tokens: int
-    output_tokens: int
-
-
 class Agent:
     def __init__(self, model: ModelClient, info: ModelInfo, settings: Settings | None = None) -> None:
         """`info` is of the model that serves white unless the router chooses another."""
         self.info = info
-        self._model = model
+        self.model = model
         self._settings = settings or Settings()
         self._selector = Selector(self._settings.tool_rag_threshold, self._settings.embedding_model)
 
     async def aclose(self) -> None:
-        await self._model.aclose()
+        await self.model.aclose()
 
     async def answer(
         self,
         question: str,
         toolbox: Toolbox,
         history: Sequence[Turn] = (),
+        journal: Journal | None = None,
         *,
-        on_step: Callable[[Step], None] | None = None,
+        guidance: str = "",
+        max_steps: int | None = None,
     ) -> Answer:
-        journal = Journal(self._model, question, on_step)
+        """`max_steps` can only lower the limit that the settings give."""
+        journal = journal or Journal(self.model, question)
         questions = [*(turn.question for turn in history), question]
-        toolbox = await self._bind(toolbox, questions, journal)
+        toolbox, best = await self._bind(toolbox, questions, journal)
         info = await self._routed(question)
-        conversation = Conversation(journal, info, _dialect(info, toolbox, questions), history, question)
-        loop = Loop(conversation, toolbox, self._settings.white_max_steps)
-        text = await loop.draft("any" if history else "call")
+        dialect = _dialect(info, toolbox, questions)
+        # A small model follows a walkthrough best with nothing else to heed.
+        guidance = "" if best and dialect.demonstrates(best) else guidance
+        conversation = Conversation(journal, info, dialect, history, question, guidance)
+        steps = min(max_steps or self._settings.white_max_steps, self._settings.white_max_steps)
+        loop = Loop(conversation, toolbox, steps)
+        text = await loop.draft("call" if best and not history else "any")
         if self._settings.white_strategy == "reflexive":
             text = await self._best_draft(text, loop, conversation, toolbox)
         calls = [step for step in journal.steps if isinstance(step, ModelCalled)]
         return Answer(
-            text=cited(text, ground(text, conversation, toolbox)) or NO_ANSWER,
+            text=cited(text, ground(text, conversation, toolbox)).encode(errors="replace").decode() or NO_ANSWER,
             steps=journal.steps,
             input_tokens=sum(call.input_tokens for call in calls),
             output_tokens=sum(call.output_tokens for call in calls),
+            observations=[(each, toolbox.hints_of(each.call.tool)) for each in conversation.observations],
+            loops=steps - loop.steps_left,
         )
 
-    async def _bind(self, toolbox: Toolbox, questions: Sequence[str], journal: Journal) -> Toolbox:
-        selected = toolbox.tools
+    async def _bind(self, toolbox: Toolbox, questions: Sequence[str], journal: Journal) -> tuple[Toolbox, str | None]:
+        """Also the tool that matches best, if any matches. Where none are ranked, the server's first stands in."""
+        selected, best = toolbox.tools, next((tool.name for tool in toolbox.tools), None)
         if self._settings.tool_rag and toolbox.tools:
             selection = await self._selector.select(questions[-1], toolbox.tools, earlier=questions[:-1])
             selected = selection.tools
+            best = next((name for name, score in selection.scores.items() if score >= FAINT), None)
             journal.record(ToolsSelected(selected=[tool.name for tool in selected], scores=selection.scores))
-        return await bind(toolbox, selected, self._selector)
+        return await bind(toolbox, selected, self._selector), best
 
     async def _best_draft(self, draft: str, loop: Loop, conversation: Conversation, toolbox: Toolbox) -> str:
         """Of two drafts that score alike, the earlier wins."""
@@ -89,6 +92,7 @@ class Agent:
                 "white_agent", "revise", critique=reflection.critique, question=conversation.question
             )
             conversation.tell(revise)
+            conversation.journal.listener.retract("revision")
             try:
                 draft = await loop.draft("call")
             except ModelError as error:
@@ -97,7 +101,7 @@ class Agent:
 
     async def _routed(self, text: str) -> ModelInfo:
         try:
-            return await self._model.info(text)
+            return await self.model.info(text)
         except ModelError:
             return self.info  # the call itself then falls back, or says what is wrong
 

@@ -12,6 +12,8 @@ from white_agent.journal import Journal
 from white_agent.toolbox import Observation
 from white_agent.transcript import Transcript, cut, room_for_history, shared_out
 
+TURNS_RECALLED = 20
+"""How many of a chat's earlier turns the model is given."""
 _SHRINKINGS = 3
 
 
@@ -25,8 +27,15 @@ class Turn:
 
 class Conversation:
     def __init__(
-        self, journal: Journal, info: ModelInfo, dialect: Dialect, history: Sequence[Turn], question: str
+        self,
+        journal: Journal,
+        info: ModelInfo,
+        dialect: Dialect,
+        history: Sequence[Turn],
+        question: str,
+        guidance: str = "",
     ) -> None:
+        """`guidance` follows the question, so that all before it is the same whatever the skill."""
         self.journal = journal
         self.info = info
         self.history = history
@@ -36,7 +45,8 @@ class Conversation:
         self._opening = dialect.opening()
         room = room_for_history(info, [self._opening, dialect.options("any", ()).get("tools")])
         earlier = [[_user(turn.question), dialect.answer_message(turn.answer)] for turn in history]
-        self._transcript = Transcript(question, room, earlier)
+        posed = render_prompt("white_agent", "guided", question=question, guidance=guidance) if guidance else question
+        self._transcript = Transcript(posed, room, earlier)
 
     @property
     def results(self) -> list[Observation]:
@@ -64,7 +74,7 @@ class Conversation:
     async def next_action(self, wanted: Wanted, nudge: str | None = None) -> Action:
         """`nudge` is said for this one reply."""
         options = self._dialect.options(wanted, self.observations)
-        return self._dialect.parse(await self.complete("act", nudge, **options))
+        return self._dialect.parse(await self.complete("act", nudge, reader=self._dialect.reader, **options))
 
     async def complete(self, purpose: str, aside: str | None, **options: Any) -> Completion:
         """The model's reply to the conversation and to `aside`. Neither `aside` nor the reply stays in it."""

@@ -2,11 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 from typing import Any
 
 from agent_kit.model_client import Completion, Message, ModelClient, ModelError
 from agent_kit.steps import ModelCalled, Noted, Step
+from white_agent.drafting import AnswerReader
+from white_agent.listener import Listener
 
 _PAUSES = (0.5, 2.0)
 """Seconds before each further try. The router has retried its back end by then."""
@@ -14,35 +15,46 @@ _PASSING = (None, 429, 502, 503, 504)
 
 
 class Journal:
-    def __init__(self, model: ModelClient, question: str, on_step: Callable[[Step], None] | None) -> None:
+    def __init__(self, model: ModelClient, question: str, listener: Listener | None = None) -> None:
         self.steps: list[Step] = []
+        self.listener = listener or Listener()
         self._model = model
         self._question = question
-        self._on_step = on_step
 
     def record(self, step: Step) -> None:
         self.steps.append(step)
-        if self._on_step:
-            self._on_step(step)
+        self.listener.step(step)
 
     def note(self, text: str) -> None:
         self.record(Noted(text=text))
 
-    async def complete(self, purpose: str, messages: list[Message], **options: Any) -> Completion:
-        """Routed by the question alone, unless `options` has `route_by`."""
+    async def complete(
+        self, purpose: str, messages: list[Message], *, reader: type[AnswerReader] | None = None, **options: Any
+    ) -> Completion:
+        """Routed by the question alone, unless `options` has `route_by`.
+
+        With a `reader`, the reply may be an answer, and a listener who wants that is shown it as it is written.
+        """
         started = time.monotonic()
-        completion = await self._patiently(messages, {"route_by": self._question, **options})
+        completion = await self._patiently(messages, reader, {"route_by": self._question, **options})
         served = completion.model_dump(include={"model", "decision", "fallback_from", "input_tokens", "output_tokens"})
         self.record(ModelCalled(purpose=purpose, seconds=round(time.monotonic() - started, 3), **served))
         return completion
 
-    async def _patiently(self, messages: list[Message], options: dict[str, Any]) -> Completion:
+    async def _patiently(
+        self, messages: list[Message], reader: type[AnswerReader] | None, options: dict[str, Any]
+    ) -> Completion:
+        async def once() -> Completion:
+            opened = self._model.thinks_unmarked and "schema" not in options
+            on_text = self.listener.draft.follow(reader, in_thought=opened) if reader and self.listener.draft else None
+            return await self._model.complete(messages, on_text=on_text, **options)
+
         for pause in _PAUSES:
             try:
-                return await self._model.complete(messages, **options)
+                return await once()
             except ModelError as error:
                 if error.status not in _PASSING:
                     raise
                 self.note(f"{error} Trying again in {pause:g} s.")
             await asyncio.sleep(pause)
-        return await self._model.complete(messages, **options)
+        return await once()

@@ -44,6 +44,7 @@ class Loop:
             action = await self._next_action(wanted)
             if not action.calls:
                 return action.answer
+            conversation.journal.listener.retract("tool_call")
             if all(len(self._earlier(call)) >= _TRIES_OF_A_CALL for call in action.calls):
                 conversation.journal.note("The model made the same call three times, so it must answer.")
                 return ""
@@ -60,7 +61,8 @@ class Loop:
         return await self._conversation.next_action(wanted, render_prompt("white_agent", "empty"))
 
     async def _observe(self, call: Call) -> Observation:
-        started = time.monotonic()
+        started, journal = time.monotonic(), self._conversation.journal
+        ended = journal.listener.calling(call)
         if refusal := self._refusal(call):
             seen = Observation(call, refusal, failed=True)
         else:
@@ -69,7 +71,8 @@ class Loop:
             seen = await self._toolbox.call(call)
         result, seconds = cut(seen.text, _REPORTED_CHARACTERS), round(time.monotonic() - started, 3)
         step = ToolCalled(tool=call.tool, arguments=call.arguments, result=result, failed=seen.failed, seconds=seconds)
-        self._conversation.journal.record(step)
+        journal.record(step)
+        ended(seen, self._toolbox.hints_of(call.tool))
         return seen
 
     def _refusal(self, call: Call) -> str | None:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 from collections.abc import AsyncIterator
+from typing import Any
 from urllib.parse import urlsplit
 
 from mcp import Client
@@ -13,6 +14,7 @@ from mcp.types import TextContent, TextResourceContents
 
 from agent_kit.errors import ServiceError, describe
 from agent_kit.http import http_client
+from agent_kit.user_context import USER_CONTEXT_KEY, UserContext
 from white_agent.toolbox import Call, Observation, Toolbox, ToolSpec
 
 CONNECT_SECONDS = 15
@@ -25,14 +27,14 @@ class ToolsUnreachableError(ServiceError):
 
 
 @contextlib.asynccontextmanager
-async def open_toolbox(url: str) -> AsyncIterator[Toolbox]:
-    """The tools at `url`, over SSE if its path ends in `/sse`."""
+async def open_toolbox(url: str, user: UserContext | None = None) -> AsyncIterator[Toolbox]:
+    """The tools at `url`, over SSE if its path ends in `/sse`. `user` goes with every call, unseen by the model."""
     connected = False
     try:
         async with asyncio.timeout(CONNECT_SECONDS) as deadline, http_client(url, timeout=None) as http:
             over_sse = urlsplit(url).path.rstrip("/").endswith("/sse")
             async with Client(sse_client(url) if over_sse else streamable_http_client(url, http_client=http)) as client:
-                send, read = functools.partial(_call, client), functools.partial(_read, client)
+                send, read = functools.partial(_call, client, user), functools.partial(_read, client)
                 toolbox = Toolbox(await _list(client), client.instructions or "", send, read)
                 deadline.reschedule(None)
                 connected = True
@@ -57,10 +59,11 @@ async def _list(client: Client) -> list[ToolSpec]:
     return tools
 
 
-async def _call(client: Client, call: Call) -> Observation:
+async def _call(client: Client, user: UserContext | None, call: Call) -> Observation:
+    meta: Any = {USER_CONTEXT_KEY: user} if user else None
     try:
         async with asyncio.timeout(CALL_SECONDS):
-            result = await client.call_tool(call.tool, call.arguments)
+            result = await client.call_tool(call.tool, call.arguments, meta=meta)
     except Exception as error:
         return Observation(call, f"The call failed: {describe(error)}", failed=True)
     text = "\n".join(block.text for block in result.content if isinstance(block, TextContent))

@@ -48,6 +48,9 @@ class ToolHints(BaseModel):
     """Tools to bind whenever this is one of the two best matches."""
     general: bool = False
     """Whether to bind it when no tool matches well."""
+    sql_argument: str | None = None
+    """The argument that holds an SQL statement."""
+    news: bool = False
 
 
 @dataclass(frozen=True)
@@ -111,14 +114,19 @@ class Toolbox:
     """Gives a resource's text, or nothing."""
     resources: dict[str, str] = field(default_factory=dict)
     """The texts that have been read for the prompt, by URI."""
+    warning: str | None = None
+    """What the user should know of these tools, such as why there are none."""
 
     async def resources_of(self, tools: Sequence[ToolSpec]) -> dict[str, str]:
         uris = list(dict.fromkeys(uri for tool in tools for uri in tool.hints.resources))[:MAX_RESOURCES]
         texts = await asyncio.gather(*map(self.read, uris)) if self.read else []
         return {uri: text[:MAX_RESOURCE_CHARACTERS] for uri, text in zip(uris, texts, strict=False) if text}
 
+    def hints_of(self, name: str) -> ToolHints:
+        return next((tool.hints for tool in self.tools if tool.name == name), ToolHints())
+
     def kind_of(self, name: str) -> str | None:
-        return next((tool.hints.kind for tool in self.tools if tool.name == name), None)
+        return self.hints_of(name).kind
 
     async def call(self, call: Call) -> Observation:
         """A failure is an observation too, so that the model can try something else."""

@@ -49,7 +49,7 @@ def test_the_answer_goes_to_standard_output_and_the_steps_to_standard_error(whit
     assert "$391,035 million" in done.stdout
     assert "Calls:" not in done.stdout
     labels = [line.split()[0] for line in done.stderr.splitlines() if line.startswith("  ")]
-    assert labels[:4] == ["tools", "model", "call", "model"]
+    assert labels[:5] == ["intent", "tools", "model", "call", "model"]
     assert "review" in labels
     assert '"fiscal_year": 2024' in done.stderr
     assert "3 model calls, 1 tool call, 1 review" in done.stderr

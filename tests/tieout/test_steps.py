@@ -32,7 +32,7 @@ from tieout.cli import app
 from tieout.launch.options import RunOptions
 from tieout.launch.resume import plan_resume
 from tieout.launch.terminal import Terminal
-from white_agent.agent import Answer
+from white_agent.answer import Answer
 from white_agent.server.reporting import report
 
 FALLBACK = {"type": "model_called", "purpose": "act", "model": "small\x1b[2J", "fallback_from": "[bold]large"}
@@ -151,8 +151,8 @@ def test_several_models_are_participants_of_one_run_that_resumes_only_unchanged(
     assert set(run.to_dataframe().input_tokens) == {20}
     for event in events_in(run.path, "answered"):
         steps = event["self_reported"]["steps"]
-        assert [step["type"] for step in steps] == ["model_called", "tool_called", "model_called"]
-        assert steps[0]["model"] == event["participant"]
+        assert [step["type"] for step in steps] == ["classified", "model_called", "tool_called", "model_called"]
+        assert steps[1]["model"] == event["participant"]
 
     plan = plan_resume(RunOptions(resume=run.path))
     settings = plan.with_its_models(Settings())

@@ -114,8 +114,9 @@ def test_a_follow_up_sees_its_own_context_only_also_over_a2a_0_3():
         answers = [say(url, "Where is Bergen?", "a"), say(url, "Its climate?", "a"), say(url, "Its size?", "b")]
 
     assert answers == ["Norway.", "Wet.", "Where?"]
-    assert [m["content"] for m in requests[2]["messages"][1:]] == ["Where is Bergen?", "Norway.", "Its climate?"]
-    assert [m["content"] for m in requests[4]["messages"][1:]] == ["Its size?"]
+    second, third = ([m["content"].partition("\n\nHow to")[0] for m in requests[n]["messages"][1:]] for n in (2, 4))
+    assert second == ["Where is Bergen?", "Norway.", "Its climate?"]
+    assert third == ["Its size?"]
 
 
 async def test_unreachable_tools_fail_the_task_with_the_cause():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from agent_kit.model_client import Completion, Message
+from white_agent.drafting import AnswerReader
 from white_agent.toolbox import Call, Observation
 
 SOURCES = "\n\nSource: "
@@ -22,6 +23,11 @@ class Action:
 
 
 class Dialect(Protocol):
+    reader: type[AnswerReader]
+
+    def demonstrates(self, tool: str) -> bool:
+        """Whether the opening works through a question like this one, which `tool` matches best."""
+
     def opening(self) -> list[Message]:
         """The start of every prompt. What varies with the question comes last, so that a server can cache the rest."""
 

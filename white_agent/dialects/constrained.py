@@ -1,25 +1,62 @@
 """For models without native tool calls: each reply is one JSON object, decoded under a schema."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from agent_kit.model_client import Completion, Message
 from agent_kit.templates import render_prompt
+from agent_kit.thinking import without_thinking
 from white_agent.dialects import SOURCES, Action, Wanted
+from white_agent.drafting import AnswerReader
 from white_agent.schemas import closed_object, nestable
 from white_agent.toolbox import Call, Observation, Toolbox, ToolSpec
 from white_agent.walkthroughs import walkthroughs_for
 
 _ANSWER = closed_object(answer={"type": "string"})
+_ANSWER_START = re.compile(r'\s*\{\s*"answer"\s*:\s*"')
+_LONGEST_START = 200
+_WHOLE_CHARACTERS = re.compile(
+    r'(?:[^"\\]|\\["\\/bfnrt]|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|\\u(?![dD][89abAB])[0-9a-fA-F]{4})*'
+)
+_LONGEST_ESCAPE = 12
+
+
+class _AnswerFieldReader:
+    """Gives the string of `{"answer": "..."}`, and nothing of a call."""
+
+    def __init__(self) -> None:
+        self._held = ""
+        self._inside = self._stopped = False
+
+    def read(self, piece: str) -> str:
+        if self._stopped:
+            return ""
+        self._held += piece
+        if not self._inside:
+            if not (start := _ANSWER_START.match(self._held)):
+                self._stopped = len(self._held) > _LONGEST_START
+                return ""
+            self._inside, self._held = True, self._held[start.end() :]
+        whole = _WHOLE_CHARACTERS.match(self._held)
+        assert whole
+        self._held = self._held[whole.end() :]
+        self._stopped = len(self._held) >= _LONGEST_ESCAPE  # the closing quote, or an escape that is none
+        return str(json.loads(f'"{whole[0]}"', strict=False))
 
 
 class ConstrainedDialect:
+    reader: type[AnswerReader] = _AnswerFieldReader
+
     def __init__(self, toolbox: Toolbox, questions: Sequence[str]) -> None:
         """`questions` are those of the conversation so far, ending with the one to answer."""
         self._toolbox = toolbox
         self._basics, self._guide = walkthroughs_for(questions[-1], toolbox.tools)
         self._asked = " ".join(questions).lower()
+
+    def demonstrates(self, tool: str) -> bool:
+        return bool(self._guide) or any(step.tool == tool for each in self._basics for step in each.steps)
 
     def opening(self) -> list[Message]:
         """Small models learn more from seeing the tools used than from reading about them."""
@@ -53,7 +90,7 @@ class ConstrainedDialect:
             case {"tool": str(tool), "arguments": dict(arguments)}:
                 return Action([Call(tool, arguments)])
             case {"answer": answer}:
-                return Action(answer=str(answer).strip())
+                return Action(answer=without_thinking(str(answer)))
         return Action()
 
     def answer_message(self, answer: str) -> Message:

@@ -6,13 +6,40 @@ from typing import Any
 
 from agent_kit.model_client import Completion, Message, RequestedCall
 from agent_kit.templates import render_prompt
+from agent_kit.thinking import split_before_tag
 from white_agent.dialects import Action, Wanted
+from white_agent.drafting import AnswerReader
 from white_agent.toolbox import Call, Observation, Toolbox
+
+_CALL_TAG = "<tool_call>"
+
+
+class _ProseReader:
+    """Stops at a call that the server left in the text: one in tags, or a reply that is JSON."""
+
+    def __init__(self) -> None:
+        self._held = ""
+        self._begun = self._stopped = False
+
+    def read(self, piece: str) -> str:
+        if not self._begun and (piece := piece.lstrip()):
+            self._begun, self._stopped = True, piece.startswith("{")
+        if self._stopped:
+            return ""
+        text, tag, _ = (self._held + piece).partition(_CALL_TAG)
+        self._stopped = bool(tag)
+        text, self._held = split_before_tag(text, _CALL_TAG)
+        return text
 
 
 class NativeDialect:
+    reader: type[AnswerReader] = _ProseReader
+
     def __init__(self, toolbox: Toolbox) -> None:
         self._toolbox = toolbox
+
+    def demonstrates(self, tool: str) -> bool:
+        return False
 
     def opening(self) -> list[Message]:
         return [{"role": "system", "content": render_prompt("white_agent", "system", toolbox=self._toolbox)}]

@@ -1,44 +1,84 @@
 """White's ASGI application."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 from concurrent.futures import Future
 from typing import Any
+from urllib.parse import urlsplit
 
 from pydantic_core import to_jsonable_python
 from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from agent_kit.a2a_server import MAX_REQUEST_BYTES, A2AServer
-from agent_kit.access import Listing, guarded
+from agent_kit.access import Listing, guarded, same_site_only
 from agent_kit.cards import load_card
 from agent_kit.loop_settings import LoopSettings
 from agent_kit.model_client import ModelInfo
 from agent_kit.serving import health_route
 from agent_kit.settings import Settings
 from white_agent.agent import Agent
+from white_agent.assistant import Assistant
+from white_agent.chats import ChatStore
+from white_agent.server.callers_model import CallersModels
+from white_agent.server.chat import ChatApi
 from white_agent.server.executor import QuestionExecutor
+from white_agent.server.openapi import document
+from white_agent.server.own_tools import OwnTools
+from white_agent.server.runs import RunsApi
+
+_SECONDS_BEFORE_WARMING = 0.3
+"""Loading holds the interpreter, so whoever is waiting for the card goes first."""
 
 
 def create_app(
-    settings: Settings, listing: Listing, agent: Future[Agent], routing: dict[str, list[ModelInfo]] | None = None
+    settings: Settings,
+    listing: Listing,
+    agent: Future[Agent],
+    routing: dict[str, list[ModelInfo]] | None = None,
+    nearby_tools: str | None = None,
 ) -> ASGIApp:
-    """Questions wait for `agent`, whose model may still be starting. `routing` is filled in by the time it is ready."""
-    card = load_card("white", listing.url, needs_token=settings.white_agent_token is not None)
-    server = A2AServer(card, QuestionExecutor(agent, settings.mcp_url), follow_host=listing.follow_host)
+    """Questions wait for `agent`, whose model may still be starting. `routing` is filled in by the time it is ready.
+
+    Without MCP_URL, a request that names no tools gets those of a `tieout serve tools` at `nearby_tools`.
+    """
+    needs_token = settings.white_agent_token is not None
+    assistant, tools = Assistant(agent, settings), OwnTools(settings.mcp_url, nearby_tools)
+    card = load_card("white", listing.url, needs_token=needs_token)
+    server = A2AServer(card, QuestionExecutor(assistant, tools), follow_host=listing.follow_host)
 
     def health() -> dict[str, Any]:
         model = agent.result().info.model_dump() if agent.done() else None
         loop, routes = LoopSettings.of(settings).model_dump(), to_jsonable_python(routing or {})
         return {"shared": listing.shared, "model": model, "loop": loop, "routes": routes}
 
+    async def openapi(_: Request) -> JSONResponse:
+        return JSONResponse(document(needs_token=needs_token))
+
+    async def warm() -> None:
+        await asyncio.sleep(_SECONDS_BEFORE_WARMING)
+        await assistant.warm()
+
     @contextlib.asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        warming = asyncio.create_task(warm())
         async with contextlib.aclosing(server):
             yield
+        warming.cancel()
         if agent.done():
             await agent.result().aclose()
 
-    routes = [health_route("white", health), *server.routes]
+    routes = [
+        health_route("white", health),
+        *server.routes,
+        *ChatApi(assistant, tools, ChatStore()).routes,
+        *RunsApi(assistant, tools, CallersModels(agent, settings)).routes,
+        Route("/openapi.json", openapi),
+    ]
     app = Starlette(routes=routes, lifespan=lifespan, max_body_size=MAX_REQUEST_BYTES)
-    return guarded(app, settings.white_agent_token)
+    names = [urlsplit(listing.url).netloc, *settings.allowed_hosts.replace(",", " ").split()]
+    return same_site_only(guarded(app, settings.white_agent_token), names)

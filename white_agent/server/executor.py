@@ -1,34 +1,41 @@
 """A question as an A2A task."""
 
 import asyncio
+import contextlib
 import functools
-from concurrent.futures import Future
+from collections.abc import AsyncIterator
 from typing import Any
 
 from a2a.helpers import new_text_part
 from a2a.server.agent_execution import RequestContext
 from a2a.server.events import EventQueue
 from a2a.server.tasks import TaskUpdater
+from google.protobuf.json_format import MessageToDict
 from pydantic_core import to_json
 
 from agent_kit.a2a_server import TaskExecutor, request_text
 from agent_kit.errors import InputError
-from agent_kit.pending import when_ready
 from agent_kit.relay import Question, ToolList
-from white_agent.agent import Agent, Answer
+from agent_kit.steps import METADATA_KEY
+from agent_kit.user_context import USER_CONTEXT_KEY, UserContext
+from white_agent.answer import Answer
+from white_agent.assistant import Assistant, Inquiry
 from white_agent.conversation import Turn
+from white_agent.listener import Listener
 from white_agent.mcp_tools import ToolsUnreachableError, open_toolbox
 from white_agent.server.memory import Chat, Memory
+from white_agent.server.own_tools import OwnTools
 from white_agent.server.relaying import Relay
 from white_agent.server.reporting import LiveSteps, report, wants_live_steps
-from white_agent.server.request import USAGE, parse_question
+from white_agent.server.request import USAGE, is_prose, parse_question
+from white_agent.server.user_context import checked_context
 from white_agent.toolbox import Toolbox
 
 
 class QuestionExecutor(TaskExecutor):
-    def __init__(self, agent: Future[Agent], default_tool_url: str | None) -> None:
-        self._agent = agent
-        self._default_tool_url = default_tool_url
+    def __init__(self, assistant: Assistant, tools: OwnTools) -> None:
+        self._assistant = assistant
+        self._tools = tools
         self._memory = Memory()
         self._relays: dict[str, Relay] = {}
 
@@ -40,8 +47,9 @@ class QuestionExecutor(TaskExecutor):
         elif context.current_task:
             raise InputError("This task waited too long for its tool results. Ask again.")
         else:
-            chat = self._memory.chat(task.context_id)
-            work = functools.partial(self._answer, parse_question(text), chat)
+            chat, user = self._memory.chat(task.context_id), _user_of(context)
+            may_look = is_prose(text) and _allows_own_tools(context.metadata.get(METADATA_KEY))
+            work = functools.partial(self._answer, parse_question(text), chat, user, may_look=may_look)
             relay = self._relays[task.task_id] = Relay(work, LiveSteps(wants_live_steps(context.metadata)))
             relay.work.add_done_callback(functools.partial(self._release, task.task_id))
             reply = None
@@ -52,7 +60,9 @@ class QuestionExecutor(TaskExecutor):
     async def answer_plainly(self, request: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(request.get("question"), str):
             raise InputError(USAGE)
-        return {"answer": (await self._answer(parse_question(to_json(request).decode()), Chat(), None)).text}
+        question, user = parse_question(to_json(request).decode()), checked_context(request.get(USER_CONTEXT_KEY))
+        answer = await self._answer(question, Chat(), user, None, may_look=_allows_own_tools(request))
+        return {"answer": answer.text} | ({"warnings": answer.warnings} if answer.warnings else {})
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
         if relay := self._relays.get(context.task_id or ""):
@@ -67,24 +77,46 @@ class QuestionExecutor(TaskExecutor):
         if not work.cancelled():
             work.exception()  # nobody awaits an abandoned task, and asyncio would log its error
 
-    async def _answer(self, question: Question, chat: Chat, relay: Relay | None) -> Answer:
-        agent = await when_ready(self._agent)
-
-        async def answer_with(toolbox: Toolbox) -> Answer:
-            on_step = relay.steps.add if relay else None
-            answer = await agent.answer(question.question, toolbox, list(chat.turns), on_step=on_step)
+    async def _answer(
+        self, question: Question, chat: Chat, user: UserContext | None, relay: Relay | None, *, may_look: bool
+    ) -> Answer:
+        chat.user = chat.user if user is None else user
+        if question.tools is None:
+            chat.tool_url = question.mcp_url or chat.tool_url
+        inquiry = Inquiry(question.question, self._toolbox(question, chat, relay, may_look), list(chat.turns))
+        answer = await self._assistant.respond(inquiry, relay.steps if relay else Listener())
+        if not answer.blocked:
             chat.turns.append(Turn(question.question, answer.text))
-            return answer
+        return answer
 
-        if relay and question.tools is not None:
-            listing = ToolList(tools=question.tools, instructions=question.instructions or "")
-            return await answer_with(await relay.toolbox(listing))
-        chat.tool_url = question.mcp_url or chat.tool_url or self._default_tool_url
-        try:
-            if chat.tool_url:
-                async with open_toolbox(chat.tool_url) as toolbox:
-                    return await answer_with(toolbox)
-        except ToolsUnreachableError:
-            if not (relay and question.relay):
-                raise
-        return await answer_with(await relay.toolbox() if relay and question.relay else Toolbox())
+    @contextlib.asynccontextmanager
+    async def _toolbox(
+        self, question: Question, chat: Chat, relay: Relay | None, may_look: bool
+    ) -> AsyncIterator[Toolbox]:
+        """`may_look` for tools nearby is not for JSON over A2A: that names none when it is to be answered without."""
+        url, offered = chat.tool_url or self._tools.configured, relay if question.relay else None
+        async with contextlib.AsyncExitStack() as stack:
+            if relay and question.tools is not None:
+                toolbox = await relay.toolbox(ToolList(tools=question.tools, instructions=question.instructions or ""))
+            elif url:
+                try:
+                    toolbox = await stack.enter_async_context(open_toolbox(url, chat.user))
+                except ToolsUnreachableError:
+                    if not offered:
+                        raise
+                    toolbox = await offered.toolbox()
+            elif offered:
+                toolbox = await offered.toolbox()
+            else:
+                toolbox = await stack.enter_async_context(self._tools.open(chat.user)) if may_look else Toolbox()
+            yield toolbox
+
+
+def _allows_own_tools(options: Any) -> bool:
+    return not (isinstance(options, dict) and options.get("own_tools") is False)
+
+
+def _user_of(context: RequestContext) -> UserContext | None:
+    """From the request's metadata, or else the message's."""
+    of_message = MessageToDict(context.message.metadata) if context.message else {}
+    return checked_context(context.metadata.get(USER_CONTEXT_KEY, of_message.get(USER_CONTEXT_KEY)))

@@ -3,6 +3,7 @@
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 
+from agent_kit.user_context import UserContext
 from white_agent.conversation import Turn
 
 CONTEXTS_KEPT = 1000
@@ -14,6 +15,8 @@ class Chat:
     turns: deque[Turn] = field(default_factory=lambda: deque(maxlen=TURNS_KEPT))
     tool_url: str | None = None
     """A follow-up that names no tools gets the ones named last."""
+    user: UserContext = field(default_factory=dict)
+    """And likewise the user's context."""
 
 
 class Memory:

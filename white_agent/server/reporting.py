@@ -10,7 +10,8 @@ from a2a.types import TaskState
 from google.protobuf.struct_pb2 import Struct
 
 from agent_kit.steps import MAX_REPORT_BYTES, METADATA_KEY, ModelCalled, Noted, Step
-from white_agent.agent import Answer
+from white_agent.answer import Answer
+from white_agent.listener import Listener
 
 MAX_TEXT_CHARACTERS = 600
 MAX_ITEMS = 200
@@ -20,7 +21,7 @@ _BYTES_FOR_STEPS = MAX_REPORT_BYTES - 1024
 
 def report(answer: Answer) -> dict[str, Any]:
     """Within the size that green reads. When not every step fits, the model calls are the last to go."""
-    entries = dict(enumerate(_portable(step.model_dump()) for step in answer.steps))
+    entries = dict(enumerate(portable(step.model_dump()) for step in answer.steps))
     room = _BYTES_FOR_STEPS
     for number in sorted(entries, key=lambda number: not isinstance(answer.steps[number], ModelCalled)):
         if (size := _size(entries[number])) <= room:
@@ -37,14 +38,14 @@ def wants_live_steps(metadata: dict[str, Any]) -> bool:
     return isinstance(ours := metadata.get(METADATA_KEY), dict) and ours.get("live_steps") is True
 
 
-class LiveSteps:
+class LiveSteps(Listener):
     """Holds the steps that happen while no A2A turn is open, as between a relay's turns."""
 
     def __init__(self, wanted: bool) -> None:
         self._wanted = wanted
         self._waiting: asyncio.Queue[Step | None] = asyncio.Queue()
 
-    def add(self, step: Step) -> None:
+    def step(self, step: Step) -> None:
         if self._wanted:
             self._waiting.put_nowait(step)
 
@@ -52,7 +53,7 @@ class LiveSteps:
     async def sent_to(self, task: TaskUpdater) -> AsyncIterator[None]:
         async def send() -> None:
             while step := await self._waiting.get():
-                metadata = {METADATA_KEY: {"steps": [_portable(step.model_dump())]}}
+                metadata = {METADATA_KEY: {"steps": [portable(step.model_dump())]}}
                 await task.update_status(TaskState.TASK_STATE_WORKING, metadata=metadata)
 
         sender = asyncio.create_task(send())
@@ -63,14 +64,14 @@ class LiveSteps:
             await asyncio.gather(sender, return_exceptions=True)  # a cancelled task takes no more updates
 
 
-def _portable(value: Any, depth: int = 0) -> Any:
+def portable(value: Any, depth: int = 0) -> Any:
     """What a model or a tool wrote, cut down to what protobuf can carry and a log should hold."""
     if isinstance(value, dict | list) and depth >= MAX_DEPTH:
         return "..."
     if isinstance(value, dict):
-        return {_portable(str(key)): _portable(item, depth + 1) for key, item in [*value.items()][:MAX_ITEMS]}
+        return {portable(str(key)): portable(item, depth + 1) for key, item in [*value.items()][:MAX_ITEMS]}
     if isinstance(value, list):
-        return [_portable(item, depth + 1) for item in value[:MAX_ITEMS]]
+        return [portable(item, depth + 1) for item in value[:MAX_ITEMS]]
     if value is None or (isinstance(value, int | float) and abs(value) < 1e300):
         return value
     text = str(value)

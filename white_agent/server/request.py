@@ -13,13 +13,18 @@ _TAGGED_URL = re.compile(r"<(mcp[\w-]{0,20}|tools?_url)>\s{0,20}(https?://[^\s<>
 
 
 def parse_question(text: str) -> Question:
-    try:
-        question = Question.model_validate_json(text)
-    except ValidationError:
-        question = _from_prose(text)
+    question = _from_prose(text) if is_prose(text) else Question.model_validate_json(text)
     if not question.question.strip():
         raise InputError(USAGE)
     return question
+
+
+def is_prose(text: str) -> bool:
+    try:
+        Question.model_validate_json(text)
+    except ValidationError:
+        return True
+    return False
 
 
 def _from_prose(text: str) -> Question:

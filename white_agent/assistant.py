@@ -1,0 +1,95 @@
+"""What every request goes through: the guard, then the intent and its skill, then the agent's loop."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, replace
+
+from agent_kit.errors import describe
+from agent_kit.pending import when_ready
+from agent_kit.settings import Settings
+from agent_kit.steps import Blocked, Classified
+from white_agent.agent import Agent
+from white_agent.answer import Answer
+from white_agent.conversation import Turn
+from white_agent.guard import Guard
+from white_agent.intents import OFF_TOPIC_REPLY, Classification, Classifier
+from white_agent.journal import Journal
+from white_agent.listener import Listener
+from white_agent.skills import Skills
+from white_agent.toolbox import Toolbox
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    question: str
+    tools: AbstractAsyncContextManager[Toolbox]
+    """Entered only once the question has passed the guard."""
+    history: Sequence[Turn] = ()
+    finance_only: bool = False
+    guidance: str = ""
+    """Added to the skill's."""
+    max_steps: int | None = None
+    agent: AbstractAsyncContextManager[Agent] | None = None
+    """The agent on another model than the server's own."""
+
+
+class Assistant:
+    def __init__(self, agent: Future[Agent], settings: Settings) -> None:
+        """`agent` may still be starting. The guard does not wait for it."""
+        self._agent = agent
+        self._skills = Skills(settings.skills_dir)
+        self._guard = Guard(settings.embedding_model)
+        self._classifier = Classifier(settings.embedding_model, self._skills)
+
+    async def warm(self) -> None:
+        for part in (self._guard, self._classifier):
+            try:
+                await part.warm()
+            except Exception as error:  # the first request tries again, and reports it
+                _log.warning("%s could not load: %s", type(part).__name__, describe(error))
+
+    async def permitted(self, turns: Sequence[Turn]) -> list[Turn]:
+        """A caller's own history without the blocked turns, or "do it anyway" would get round the guard."""
+        screenings = await asyncio.gather(*(self._guard.screen(turn.question) for turn in turns))
+        return [turn for turn, screening in zip(turns, screenings, strict=True) if not screening.blocked]
+
+    async def respond(self, inquiry: Inquiry, listener: Listener) -> Answer:
+        """The listener is told of every stage but the first, which the caller announces without waiting for this."""
+        screening = await self._guard.screen(inquiry.question)
+        if screening.blocked:
+            listener.step(step := Blocked(category=screening.category or "unsafe"))
+            return Answer(screening.reply, [step], blocked=True, category=step.category)
+        listener.stage("classification")
+        async with inquiry.agent or nullcontext(await when_ready(self._agent)) as agent:
+            journal = Journal(agent.model, inquiry.question, listener)
+            found = await self._classify(inquiry, journal)
+            entities = found.entities.model_dump(exclude_defaults=True)
+            journal.record(Classified(intent=found.intent, entities=entities, off_topic=found.off_topic, by=found.by))
+            if found.off_topic and inquiry.finance_only:
+                answer = Answer(OFF_TOPIC_REPLY, journal.steps)
+            else:
+                listener.stage("agent_execution")
+                answer = await self._work(agent, inquiry, journal, self._skills.guidance(found.intent))
+        return replace(answer, intent=found.intent, entities=entities)
+
+    async def _classify(self, inquiry: Inquiry, journal: Journal) -> Classification:
+        try:
+            return await self._classifier.classify(inquiry.question, inquiry.history, complete=journal.complete)
+        except Exception as error:
+            journal.note(f"The intent could not be found ({type(error).__name__}), so the general skill is used.")
+            return Classification()
+
+    async def _work(self, agent: Agent, inquiry: Inquiry, journal: Journal, skill: str) -> Answer:
+        guidance = "\n".join(filter(None, [skill, inquiry.guidance]))
+        async with inquiry.tools as toolbox:
+            if toolbox.warning:
+                journal.note(toolbox.warning)
+            answer = await agent.answer(
+                inquiry.question, toolbox, inquiry.history, journal, guidance=guidance, max_steps=inquiry.max_steps
+            )
+        return replace(answer, warnings=[toolbox.warning] if toolbox.warning else [])

@@ -1,0 +1,129 @@
+"""The JSON of `/chat` and `/runs/*`. The OpenAPI document is made from these, docstrings included."""
+
+import uuid
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, StringConstraints, WithJsonSchema
+from pydantic.alias_generators import to_camel
+
+MAX_QUESTION_CHARACTERS = 32_000
+SNAPSHOT_FORMAT = 1
+
+Scalar = bool | int | float | str | None
+QuestionText = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_QUESTION_CHARACTERS)
+]
+_HOLDING = {"type": "object", "properties": {"symbol": {"type": "string"}, "value": {"type": "number"}}}
+_CONTEXT = {"type": ["object", "null"], "properties": {"portfolio": {"type": "array", "items": _HOLDING}}}
+GivenContext = Annotated[Any, WithJsonSchema(_CONTEXT)]
+
+
+def _printable(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("it may hold no control characters")
+    return text
+
+
+def new_session_id() -> str:
+    return uuid.uuid4().hex
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)
+
+
+class CamelBody(Body):
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
+
+
+class Problem(Body):
+    error: str
+
+
+class Column(Body):
+    key: str
+    label: str
+
+
+class Dataset(Body):
+    title: str
+    columns: list[Column]
+    rows: list[dict[str, Scalar]]
+    """Each has a value for the key of every column."""
+    tool: str | None = None
+    """The tool whose result this is. Null for a table that the model wrote."""
+    path: str = ""
+    """Where the table is in the tool's structured result."""
+    sql: str | None = None
+
+
+class ChatRequest(Body):
+    session_id: Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)] | None = None
+    """Left out, a new chat begins, and the events give its id."""
+    query: QuestionText
+    user_context: GivenContext = None
+    """Goes to the tools, never into a prompt. Left out, the chat's last one is used."""
+
+
+class HistoryMessage(Body):
+    role: Literal["user", "assistant"]
+    content: str
+
+
+class SnapshotTurn(Body):
+    question: str
+    answer: str
+
+
+class StateSnapshot(Body):
+    """The conversation so far. Send it back unchanged to go on."""
+
+    version: int = SNAPSHOT_FORMAT
+    turns: list[SnapshotTurn] = []
+
+
+class LlmConfig(CamelBody):
+    model: Annotated[str, Field(max_length=200)] | None = None
+    """Alone, one of the server's own models."""
+    api_key: SecretStr | None = None
+    base_url: Annotated[str, Field(max_length=2000)] | None = None
+    """An OpenAI-compatible address that ALLOWED_BASE_URLS lists. It gets `apiKey`, and never the server's key."""
+
+
+class RunRequest(CamelBody):
+    question: QuestionText
+    history: list[HistoryMessage] | None = None
+    """Oldest first. If it has any messages, it is used in place of `stateSnapshot`."""
+    state_snapshot: StateSnapshot | None = None
+    llm_config: LlmConfig | None = None
+    max_iterations: Annotated[int, Field(ge=1)] | None = None
+    """The most steps of the loop. It cannot raise WHITE_MAX_STEPS."""
+    user_context: GivenContext = None
+
+
+class Decision(CamelBody):
+    mode: Literal["tool-result", "answer-only", "clarification"]
+    assistant_message: str
+
+
+class Metrics(CamelBody):
+    loop_count: int
+    tool_call_count: int
+    sql_call_count: int
+    news_call_count: int
+
+
+class RunResult(CamelBody):
+    decision: Decision
+    dataset: Dataset | None
+    """The longest table of the last tool call that gave any, or else the first that the model wrote."""
+    datasets: list[Dataset]
+    sql: str | None
+    """The last statement that succeeded."""
+    metrics: Metrics
+    state_snapshot: StateSnapshot
+    elapsed_ms: int
+    intent: str | None
+    blocked: bool
+    category: str | None
+    warnings: list[str]
