@@ -1,17 +1,11 @@
-"""The time and memory that it takes to derive a large run's files from its log."""
+"""A large finished run, for timing `tieout report` and `tieout compare`."""
 
-import resource
-import sys
-import tempfile
-import time
 from pathlib import Path
 
-from green_agent.report.outputs import write_outputs
 from green_agent.runs.events import Answered, Judged, Started, ToolCalled
 from green_agent.runs.folder import RunFolder, describe_suite
 from green_agent.runs.log import LogWriter
 from green_agent.runs.manifest import Manifest, ParticipantRecord, RunConfig
-from green_agent.stats.compare import compare, sides_of
 from green_agent.suites.task import Task
 
 
@@ -31,19 +25,3 @@ def write_run(path: Path, attempts: int) -> RunFolder:
             for kind in (Started, ToolCalled, Answered, Judged):
                 log.append(kind.model_validate(fields | {"verdict": "correct" if number % 3 else "incorrect"}))
     return run
-
-
-def main(attempts: int) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        run = write_run(Path(folder), attempts)
-        began = time.process_time()
-        write_outputs(run)
-        written = time.process_time()
-        compare(sides_of(run))
-        compared = time.process_time()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{attempts:,} attempts: report {written - began:.1f} s, compare {compared - written:.1f} s, {peak:.0f} MiB")
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)

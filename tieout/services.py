@@ -10,8 +10,6 @@ from agent_kit.settings import Settings
 from model_router.check import check_all, check_white
 from model_router.choice import HUB_PREFIX, Choice, Local, seats
 from model_router.local import prepare
-from model_router.routing.config import WHITE
-from model_router.routing.plan import plan
 from tieout.background import run_blocking
 from tieout.processes.child import Child
 from tieout.processes.supervisor import Supervisor
@@ -56,6 +54,15 @@ def with_configured_models(supervisor: Supervisor, settings: Settings) -> Settin
     return settings.model_copy(update={"router_server_urls": urls})
 
 
+def _routed_models(settings: Settings) -> tuple[Choice | None, dict[str, Choice]]:
+    """White's own model, and the configuration's by name. A run with no router is spared importing the routing."""
+    from model_router.routing.config import WHITE
+    from model_router.routing.plan import plan
+
+    models = dict(plan(settings).models)
+    return models.pop(WHITE, None), models
+
+
 def _receivers(routes: dict[str, list[ModelInfo]]) -> list[str]:
     """Who gets white's prompts, if routing can send them to a second model or off this machine."""
     decisions: dict[str, list[str]] = {}
@@ -89,8 +96,8 @@ class _Servers:
 
     def configured(self, settings: Settings) -> str:
         urls = {}
-        for name, choice in plan(settings).models.items():
-            if name != WHITE and isinstance(choice, Local):
+        for name, choice in _routed_models(settings)[1].items():
+            if isinstance(choice, Local):
                 model = str(choice.path) if choice.path else HUB_PREFIX + choice.name
                 urls[name] = self.url(choice, settings.model_copy(update={"llm_model": model}))
         return json.dumps(urls)
@@ -104,7 +111,7 @@ def _start(supervisor: Supervisor, settings: Settings, roles: list[Role]) -> str
     servers = _Servers(supervisor)
     wiring: dict[str, str] = {"router_role": roles[0]} if len(roles) == 1 else {}
     if "white" in roles:
-        wiring["white_server_url"] = servers.url(plan(settings).models.get(WHITE), settings)
+        wiring["white_server_url"] = servers.url(_routed_models(settings)[0], settings)
         wiring["router_server_urls"] = servers.configured(settings)
     if "judge" in roles:
         urls = [servers.url(seat.choice, seat.settings, "--for-judge") for seat in seats(settings, "judge")]

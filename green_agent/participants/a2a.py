@@ -107,8 +107,11 @@ class A2AConversation:
             message.task_id = replying_to.task_id
             configuration.history_length = 1  # or every reply would repeat every tool result
         request = SendMessageRequest(message=message, configuration=configuration)
-        if self._asking.on_step or self._asking.usage.max_cost:
-            request.metadata.update({METADATA_KEY: {"live_steps": True}})
+        wishes = {"live_steps": True} if self._asking.on_step or self._asking.usage.max_cost else {}
+        if self._spec.question_format == "bare":
+            wishes["own_tools"] = False  # or our white would answer with its user's tools, which have no as-of date
+        if wishes:
+            request.metadata.update({METADATA_KEY: wishes})
         if self._asking.user_context and not replying_to:
             request.metadata.update({USER_CONTEXT_KEY: self._asking.user_context})
         exchange = await self._dialect.send(self._line, request, self._pass_on_steps)

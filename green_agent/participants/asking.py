@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from agent_kit.steps import Step
 from agent_kit.user_context import UserContext
 from green_agent.participants.clock import Clock
 from green_agent.participants.failures import AgentFailure
 from green_agent.participants.line import Line
-from tools.grant import OpenGrant
+
+if TYPE_CHECKING:  # the tools are slow to import, and a launcher connects without them
+    from tools.grant import OpenGrant
 
 
 @dataclass(slots=True)
@@ -49,7 +51,7 @@ class Asking:
     turns: list[str]
     """Empty for a conversation whose questions are not known beforehand."""
     clock: Clock
-    tools: OpenGrant | None = None
+    tools: "OpenGrant | None" = None
     tool_base: str | None = None
     """The URL under which `/mcp` and `/sse` serve `tools`, if the agent is to be told."""
     mcp_url: str | None = None

@@ -1,7 +1,7 @@
 """A participant that is an OpenAI-compatible chat endpoint. Green runs its function calls."""
 
 import json
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field
@@ -11,7 +11,9 @@ from green_agent.participants.answers import answer_in_text
 from green_agent.participants.asking import Asking
 from green_agent.participants.failures import AgentFailure
 from green_agent.participants.line import Line
-from tools.grant import OpenGrant
+
+if TYPE_CHECKING:
+    from tools.grant import OpenGrant
 
 MAX_CONVERSATION_BYTES = 16 * 2**20
 
@@ -112,7 +114,7 @@ class ChatConversation:
         return _Message.model_validate(said)
 
 
-async def _call(tools: OpenGrant, function: _Function) -> str:
+async def _call(tools: "OpenGrant", function: _Function) -> str:
     """Arguments that cannot be read make a call without any, which spends budget and tells the model what to send."""
     arguments: object = function.arguments
     if isinstance(arguments, str):

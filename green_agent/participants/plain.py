@@ -36,13 +36,15 @@ class PlainConversation:
         self._earlier: list[tuple[str, str]] = []
 
     async def say(self, question: str) -> str:
-        request = {"question": question}
+        request: dict[str, object] = {"question": question}
         if self._earlier:
             request["question"] = render_prompt(__package__, "transcript", earlier=self._earlier, question=question)
         if self._asking.mcp_url:
             request["mcp_url"] = self._asking.mcp_url
         elif base := self._asking.tool_base:
             request["mcp_url"] = f"{base}/sse"  # they speak only SSE, and drop any other path
+        else:
+            request["own_tools"] = False
         reply = (await self._line.post(self._url, json=request)).json()
         if not isinstance(reply, dict):
             raise AgentFailure("protocol_error", "The agent's reply is not a JSON object.")

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from typing import TYPE_CHECKING
 
 from a2a.helpers import get_data_parts, get_text_parts
 from a2a.types import Message
@@ -11,7 +12,9 @@ from agent_kit import relay
 from green_agent.participants.asking import Asking
 from green_agent.participants.failures import AgentFailure
 from green_agent.participants.spec import ToolMode
-from tools.grant import OpenGrant
+
+if TYPE_CHECKING:
+    from tools.grant import OpenGrant
 
 
 def pose(question: str, asking: Asking, mode: ToolMode) -> relay.Question:
@@ -43,7 +46,7 @@ def request_in(message: Message) -> relay.ListTools | relay.CallTools | None:
     return None
 
 
-async def serve(request: relay.ListTools | relay.CallTools, tools: OpenGrant) -> relay.ToolList | relay.ToolResults:
+async def serve(request: relay.ListTools | relay.CallTools, tools: "OpenGrant") -> relay.ToolList | relay.ToolResults:
     if isinstance(request, relay.ListTools):
         return _listing(tools)
     results = []
@@ -53,7 +56,7 @@ async def serve(request: relay.ListTools | relay.CallTools, tools: OpenGrant) ->
     return relay.ToolResults(results=results)
 
 
-def _listing(tools: OpenGrant) -> relay.ToolList:
+def _listing(tools: "OpenGrant") -> relay.ToolList:
     listed = [
         relay.RelayedTool(
             name=tool.name, description=tool.description or "", input_schema=tool.input_schema, meta=tool.meta or {}

@@ -62,7 +62,7 @@ class Answered(_Event):
     """Why there is no answer: `timeout`, `agent_error`, and so on."""
     detail: str | None = None
     seconds: float
-    self_reported: dict[str, Any] = {}
+    self_reported: dict[str, Any] = Field(default_factory=dict)
     """What the agent says about its own steps. It never affects the verdict."""
     tools_observable: bool = True
     """False when the agent may have used tools of its own, so that a figure with no trace proves nothing."""

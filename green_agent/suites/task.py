@@ -65,7 +65,7 @@ class Task(BaseModel):
     """How the reference follows from `sources`, which it calls a, b, c and so on."""
     worded_by: str | None = None
     """The model that reworded the question, if one did."""
-    groups: dict[str, str] = {}
+    groups: dict[str, str] = Field(default_factory=dict)
     """The user's own columns, by which results are also reported."""
 
     @property

@@ -7,11 +7,14 @@ import signal
 import psutil
 import pytest
 
+from agent_kit.errors import ServiceError
 from agent_kit.serving import listen
+from agent_kit.settings import Settings
 from tests.support.agents import look_up_then_answer
 from tests.support.commands import error_line, events_in, start_tieout, tieout
-from tests.support.servers import wait_until
+from tests.support.servers import free_port, wait_until
 from tieout.processes.health import probe
+from tieout.processes.supervisor import Supervisor
 
 
 async def stall_on_the_second_task(body):
@@ -67,16 +70,27 @@ def test_no_child_outlives_a_killed_launcher_and_resume_repeats_only_what_was_in
     assert [(event["task"], event["try"]) for event in events_in(tmp_path / "run", "verdict")] == [("1", 1), ("2", 2)]
 
 
-@pytest.mark.parametrize("service", ["green", "white", "router"])
-def test_a_crashed_child_stops_the_run_and_costs_the_agent_nothing(stalled, tmp_path, service):
-    launcher, children = stalled
-    next(child for child in children if service in child.cmdline()).kill()
-    _, errors = launcher.communicate(timeout=30)
+def test_a_child_that_keeps_crashing_is_restarted_only_so_often():
+    notes = []
+    with Supervisor(notes.append) as supervisor:
+        supervisor.spawn("white", f"http://127.0.0.1:{free_port()}", ["sh", "-c", "echo No luck; exit 1"], Settings())
+        wait_until(supervisor.dead)
+        with pytest.raises(ServiceError, match=r"white process stopped: No luck\. It has been restarted 5 times"):
+            supervisor.revive()
 
-    assert launcher.returncode == 3
-    assert f"Error: The {service} process stopped: it got SIGKILL." in errors
-    assert not alive(children)
-    assert [event["verdict"] for event in events_in(tmp_path / "run", "verdict")] == ["correct"]
+    assert len(notes) == 5
+
+
+def test_a_scenarios_own_program_ends_with_a_killed_launcher(tmp_path):
+    (tmp_path / "scenario.toml").write_text(
+        f'participants = []\n[green_agent]\nendpoint = "http://127.0.0.1:{free_port()}"\ncmd = "sleep 100"\n'
+    )
+    with start_tieout("rehearse", tmp_path / "scenario.toml") as launcher:
+        wait_until(lambda: len(psutil.Process(launcher.pid).children(recursive=True)) == 2, 90)
+        children = psutil.Process(launcher.pid).children(recursive=True)
+        launcher.kill()
+
+    wait_until(lambda: not alive(children))
 
 
 def test_running_agents_are_reused_and_left_running(hosted_model, suite, tmp_path):
