@@ -28,7 +28,7 @@ sys.path.insert(0, str(ROOT))
 
 from tests.support.agents import look_up_then_answer
 from tests.support.models import scripted_model
-from tests.support.servers import running
+from tests.support.servers import free_port, running
 
 ALONE = 30
 TAG = re.compile(r"ref_[a-z]+_[a-z]+")
@@ -57,6 +57,9 @@ async def converse(url: str, chat: int, turns: int) -> tuple[list[float], int]:
                 async for event in httpx2.EventSource(response):
                     events.append((time.perf_counter(), json.loads(event.data)))
             waits.append((events[0][0] - began) * 1000)
+            for _, event in events:
+                if event["type"] == "error":
+                    print(f"Chat {chat}, turn {turn}: {event['message']}", file=sys.stderr)
             tokens = "".join(event["content"] for _, event in events if event["type"] == "token")
             streamed.append([tokens, *(event["content"] for _, event in events if event["type"] == "response")])
             expected.append(" ".join(tags))
@@ -85,9 +88,9 @@ def main(chats: int = 100, turns: int = 3) -> int:
     with tempfile.TemporaryDirectory() as folder, running(scripted_model(reply)) as model:
         os.environ.update(TIEOUT_HOME=folder, TIEOUT_SECRETS_FILE=f"{folder}/none")
         with Supervisor() as supervisor:
-            tools = supervisor.start("tools", Settings(snapshot="starter"), "127.0.0.1", supervisor.reserve("tools"))
+            tools = supervisor.start("tools", Settings(snapshot="starter"), "127.0.0.1", free_port())
             settings = Settings(llm_model="scripted", llm_base_url=f"{model}/v1", mcp_url=f"{tools.url}/mcp")
-            white = supervisor.start("white", settings, "127.0.0.1", supervisor.reserve("white"))
+            white = supervisor.start("white", settings, "127.0.0.1", free_port())
             for child in (tools, white):
                 supervisor.wait_for(child)
             return asyncio.run(measure(white.url, chats, turns))

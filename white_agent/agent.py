@@ -66,6 +66,7 @@ class Agent:
             output_tokens=sum(call.output_tokens for call in calls),
             observations=[(each, toolbox.hints_of(each.call.tool)) for each in conversation.observations],
             loops=steps - loop.steps_left,
+            model_outage=journal.outage,
         )
 
     async def _bind(self, toolbox: Toolbox, questions: Sequence[str], journal: Journal) -> tuple[Toolbox, str | None]:

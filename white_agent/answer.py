@@ -22,4 +22,5 @@ class Answer:
     blocked: bool = False
     category: str | None = None
     """Why the guard blocked it."""
+    model_outage: str | None = None
     warnings: list[str] = field(default_factory=list)

@@ -17,6 +17,8 @@ _PASSING = (None, 429, 502, 503, 504)
 class Journal:
     def __init__(self, model: ModelClient, question: str, listener: Listener | None = None) -> None:
         self.steps: list[Step] = []
+        self.outage: str | None = None
+        """Why a call was given up although its failure might pass. Any answer was then made without that call."""
         self.listener = listener or Listener()
         self._model = model
         self._question = question
@@ -57,4 +59,9 @@ class Journal:
                     raise
                 self.note(f"{error} Trying again in {pause:g} s.")
             await asyncio.sleep(pause)
-        return await once()
+        try:
+            return await once()
+        except ModelError as error:
+            if error.status in _PASSING:
+                self.outage = str(error)
+            raise

@@ -19,6 +19,7 @@ from tests.support.servers import running
 from white_agent.agent import Agent
 from white_agent.conversation import Turn
 from white_agent.mcp_tools import open_toolbox
+from white_agent.server.reporting import report
 
 PASS = '{"score": 9, "critique": ""}'
 QUESTION = "How many loans did the Harbour branch make in 2021?"
@@ -201,6 +202,14 @@ async def test_a_review_or_revision_that_fails_never_costs_the_answer(solve, res
     answer, _ = await solve(loans(), "48,211.", *rest)
 
     assert answer.text.startswith("48,211.")
+    assert "model_outage" not in report(answer)["tieout"]
+
+
+async def test_an_answer_whose_review_met_an_outage_says_so(solve):
+    answer, _ = await solve(loans(), "48,211.", *[refusal(503)] * 3)
+
+    assert answer.text.startswith("48,211.")
+    assert report(answer)["tieout"]["model_outage"] == "Not now."
 
 
 @pytest.mark.parametrize("context_size", [None, 4096])

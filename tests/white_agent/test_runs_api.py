@@ -35,7 +35,7 @@ async def test_tables_come_back_as_datasets_and_not_in_the_message(desk):
     columns = [{"key": "ticker", "label": "Ticker"}, {"key": "net_income", "label": "Net income"}]
     assert result["dataset"]["columns"] == columns
     assert result["dataset"]["rows"][1] == {"ticker": "HOOL", "net_income": 1.45e9}
-    assert [each["title"] for each in result["datasets"]] == ["Headlines: stories", "Select"]
+    assert [each["title"] for each in result["datasets"]] == ["Stories", "Result of select"]
     assert result["sql"] == SQL
     assert result["metrics"] == {"loopCount": 4, "toolCallCount": 3, "sqlCallCount": 2, "newsCallCount": 1}
     assert result["elapsedMs"] > 0

@@ -21,7 +21,7 @@ def datasets_in(observation: Observation, hints: ToolHints) -> list[Dataset]:
     tool, datasets = observation.call.tool, []
     tables = () if observation.failed else _tables(observation.data, "", 0)
     for path, names, rows in itertools.islice(tables, MAX_DATASETS_A_CALL):
-        title = _label(tool) + (f": {path.replace('_', ' ')}" if path else "")
+        title = _label(path.replace(".", " ")) or f"Result of {tool}"
         about = {"tool": tool, "path": path, "sql": statement_of(observation, hints)}
         datasets.append(tabulated(title, names, rows).model_copy(update=about))
     return datasets

@@ -1,8 +1,8 @@
 """The tools for a request that names none."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
 
 import httpx2
 
@@ -13,25 +13,29 @@ from white_agent.toolbox import Toolbox
 
 _SERVICE = "tieout-tools"
 _PROBE_SECONDS = 10
+_CONNECTING_AT_ONCE = 8
+"""The others wait off the clock, so that a rush of chats is not taken for tools that are down."""
 
 
-@dataclass(frozen=True)
 class OwnTools:
-    configured: str | None
-    """MCP_URL."""
-    nearby: str | None
-    """Where `tieout serve tools` would be listening."""
+    def __init__(self, configured: str | None, nearby: str | None) -> None:
+        """`configured` is MCP_URL, and `nearby` is where `tieout serve tools` would be listening."""
+        self.configured, self.nearby = configured, nearby
+        self._connecting = asyncio.Semaphore(_CONNECTING_AT_ONCE)
 
     @contextlib.asynccontextmanager
     async def open(self, user: UserContext) -> AsyncIterator[Toolbox]:
         """With none configured and none nearby, the toolbox is empty and says so."""
-        url = self.configured or await self._found_nearby()
-        if url is None:
-            yield Toolbox(warning=self._absence())
-            return
+        async with contextlib.AsyncExitStack() as stack:
+            async with self._connecting:
+                toolbox = await self._connect(stack, user)
+            yield toolbox
+
+    async def _connect(self, stack: contextlib.AsyncExitStack, user: UserContext) -> Toolbox:
+        if not (url := self.configured or await self._found_nearby()):
+            return Toolbox(warning=self._absence())
         try:
-            async with open_toolbox(url, user) as toolbox:
-                yield toolbox
+            return await stack.enter_async_context(open_toolbox(url, user))
         except ToolsUnreachableError as error:
             raise ToolsUnreachableError(f"{error}. Start `tieout serve tools`, or check MCP_URL.") from None
 

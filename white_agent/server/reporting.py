@@ -16,7 +16,7 @@ from white_agent.listener import Listener
 MAX_TEXT_CHARACTERS = 600
 MAX_ITEMS = 200
 MAX_DEPTH = 6
-_BYTES_FOR_STEPS = MAX_REPORT_BYTES - 1024
+_BYTES_FOR_STEPS = MAX_REPORT_BYTES - 4096
 
 
 def report(answer: Answer) -> dict[str, Any]:
@@ -31,7 +31,9 @@ def report(answer: Answer) -> dict[str, Any]:
     steps = [*entries.values()]
     if left_out := len(answer.steps) - len(steps):
         steps.append(Noted(text=f"This report has no room for {left_out} of the steps.").model_dump())
-    return {METADATA_KEY: {"steps": steps, "input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens}}
+    about = {"input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens}
+    outage = {"model_outage": portable(answer.model_outage)} if answer.model_outage else {}
+    return {METADATA_KEY: {"steps": steps, **about, **outage}}
 
 
 def wants_live_steps(metadata: dict[str, Any]) -> bool:
