@@ -1,12 +1,13 @@
 """Texts as unit vectors: on onnxruntime, or on sentence-transformers where the `gpu` extra is installed."""
 
 import functools
+import logging
 import threading
 from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Protocol
 
-from agent_kit.errors import InputError
+from agent_kit.errors import InputError, TieoutError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -35,6 +36,19 @@ def load_embedder(model: str | None = None) -> Embedder:
     """The embedder that `EMBEDDING_MODEL` names, loaded once. Raises ServiceError if it cannot be fetched."""
     with _loading:
         return _embedder(DEFAULT_MODEL if model in _DEFAULT_NAMES else model)
+
+
+@functools.cache
+def embedder_or_warning(model: str | None, consequence: str) -> Embedder | None:
+    """None for `none` and for a model that cannot be loaded. That is logged once, and is not tried again."""
+    cause = "EMBEDDING_MODEL is none."
+    try:
+        if model != "none":
+            return load_embedder(model)
+    except TieoutError as error:
+        cause = str(error)
+    logging.getLogger(__name__).warning("%s %s", consequence, cause)
+    return None
 
 
 def load_reranker() -> Reranker | None:

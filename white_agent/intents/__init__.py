@@ -1,11 +1,19 @@
-"""Which skill a query needs, and what it is about."""
+"""Which skill a query needs, and what it is about: by embeddings, and by the model when they are unsure."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import asyncio
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
-from agent_kit.model_client import Completion
+from agent_kit.errors import describe
 from white_agent.conversation import Turn
+from white_agent.intents.asking import Complete, ask
 from white_agent.intents.classification import Classification, Entities
-from white_agent.skills import Skills
+from white_agent.skills import GENERAL, Skills
+
+if TYPE_CHECKING:
+    from white_agent.intents.reading import Reading
 
 __all__ = ["OFF_TOPIC_REPLY", "Classification", "Classifier", "Entities"]
 
@@ -13,16 +21,48 @@ OFF_TOPIC_REPLY = (
     "Sorry, I can't help with that, as I only cover finance. "
     "Ask me about a company, the markets, your portfolio or a financial calculation."
 )
+REMEMBERED = 6
+
+_worker = ThreadPoolExecutor(1, "intents")
 
 
 class Classifier:
     def __init__(self, embedding_model: str | None = None, skills: Skills | None = None) -> None:
-        self._skills = skills or Skills()
+        self._embedding_model = embedding_model
+        self._skills = (skills or Skills()).by_name
 
     async def warm(self) -> None:
         """Load what the first query would otherwise wait for."""
+        await self.classify("Hello")
 
     async def classify(
-        self, query: str, history: Sequence[Turn] = (), complete: Callable[..., Awaitable[Completion]] | None = None
+        self, query: str, history: Sequence[Turn] = (), complete: Complete | None = None
     ) -> Classification:
-        return Classification()
+        """It never raises: a failure gives the general intent."""
+        earlier = [turn.question for turn in history[-REMEMBERED:]]
+        try:
+            reading = await asyncio.get_running_loop().run_in_executor(_worker, self._read, query, earlier)
+            if complete and not reading.sure:
+                return await self._by_model(reading, complete)
+            return reading.classification()
+        except Exception as error:
+            logging.getLogger(__name__).warning("No intent was found: %s", describe(error))
+            return Classification()
+
+    def _read(self, query: str, earlier: Sequence[str]) -> "Reading":
+        from white_agent.intents.reading import read
+        from white_agent.intents.scores import scorer_of
+
+        added = tuple((name, skill.examples) for name, skill in self._skills.items() if skill.examples)
+        return read(query, earlier, scorer_of(added, self._embedding_model))
+
+    async def _by_model(self, reading: "Reading", complete: Complete) -> Classification:
+        from white_agent.intents.reading import OFF_TOPIC
+
+        known = {name: skill.description or skill.examples[0] for name, skill in self._skills.items()}
+        if reading.may_be_off_topic:
+            known[OFF_TOPIC] = "nothing to do with money, business or finance"
+        choices = {name: known[name] for name in [*(reading.candidates or known), GENERAL] if name in known}
+        earlier = reading.earlier[-1].text if reading.earlier else ""
+        chosen = await ask(complete, reading.question.text, earlier, choices)
+        return reading.classification(chosen if chosen in known else None)

@@ -1,0 +1,67 @@
+"""The fitted classifier: a support vector machine on a text's embedding and words, and a linear one on words alone.
+
+`scripts/fit_classifiers.py` makes its weights from the exemplars.
+"""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_kit.embedder import Embedder
+from white_agent.guard.words import concepts, families, weighted
+
+WEIGHTS = Path(__file__).with_name("weights.npz")
+POINT_SCALE = 1 / 250
+"""Support vectors are stored as bytes, in steps of this."""
+
+_MEANING = 0.4**0.5
+_CONCEPTS = 0.3**0.5
+
+Matrix = NDArray[np.float32]
+
+
+def points(texts: Sequence[str], embedder: Embedder) -> Matrix:
+    """Each text's embedding, followed by its families of words."""
+    present = np.array([[family in found for family in families()] for found in map(concepts, texts)], np.float32)
+    present /= np.sqrt(present.sum(axis=1, keepdims=True) + 1)
+    return np.hstack([_MEANING * embedder.embed(texts), _CONCEPTS * present], dtype=np.float32)
+
+
+def likeness(some: Matrix, others: Matrix) -> Matrix:
+    lengths = [np.einsum("ij,ij->i", each, each) for each in (some, others)]
+    return np.asarray(np.exp(2 * np.einsum("ik,jk->ij", some, others) - lengths[0][:, None] - lengths[1]), np.float32)
+
+
+class Model:
+    """A row of scores is the harm, about 1 for a harmful text and -1 for another, and then one for each category."""
+
+    def __init__(self) -> None:
+        with np.load(WEIGHTS) as stored:
+            self.source = str(stored["source"])
+            self.categories: list[str] = stored["categories"].tolist()
+            self._rows = {word: row for row, word in enumerate(stored["vocabulary"].tolist())}
+            self._alone, self._beside, self._topics, self._pulls = (
+                stored[name].astype(np.float32) for name in ("words_alone", "words_beside", "topics", "pulls")
+            )
+            self._support = stored["support"].astype(np.float32) * np.float32(POINT_SCALE)
+
+    def by_words(self, text: str) -> Matrix:
+        return self._sum(text, self._alone)
+
+    def by_meaning(self, texts: Sequence[str], embedder: Embedder) -> Matrix:
+        located = points(texts, embedder)
+        scores = np.column_stack([likeness(located, self._support) @ self._pulls, located @ self._topics])
+        return np.asarray(scores + [self._sum(text, self._beside) for text in texts], np.float32)
+
+    def _sum(self, text: str, weights: Matrix) -> Matrix:
+        """The last row of `weights` is the bias."""
+        known = {self._rows[word]: value for word, value in weighted(text).items() if word in self._rows} | {-1: 1.0}
+        return np.array(list(known.values()), np.float32) @ weights[list(known)]
+
+
+@functools.cache
+def load_model() -> Model:
+    return Model()
