@@ -13,8 +13,7 @@ def write_amount(value: Decimal | int | float, currency: str | None) -> str:
     digits = f"{(size / MILLION).normalize():,f} million" if size >= MILLION else f"{size.normalize():,f}"
     if currency and size < MILLION and size == round(size, 2):
         digits = f"{size:,.2f}"
-    symbol = {None: "", "USD": "$"}.get(currency, f"{currency} ")
-    return f"{'-' if number < 0 else ''}{symbol}{digits}"
+    return f"{'-' if number < 0 else ''}{_symbol(currency)}{digits}"
 
 
 def write_quantity(value: int | float, unit: str) -> str:
@@ -24,3 +23,13 @@ def write_quantity(value: int | float, unit: str) -> str:
     if re.fullmatch(r"[A-Z]{3}(/shares)?", unit):
         return write_amount(value, unit[:3])
     return write_amount(value, None) + ("" if unit in ("ratio", "pure") else f" {unit}")
+
+
+def write_money(value: float, currency: str | None = None) -> str:
+    """A person's own money, to the cent and never in millions: `$1,250,000`, `-EUR 10.50` or `1,896.20`."""
+    digits = f"{abs(value):,.2f}".removesuffix(".00")
+    return f"{'-' if round(value, 2) < 0 else ''}{_symbol(currency)}{digits}"
+
+
+def _symbol(currency: str | None) -> str:
+    return {None: "", "USD": "$"}.get(currency, f"{currency} ")

@@ -5,11 +5,16 @@ import logging
 from typing import Any, NamedTuple
 
 from agent_kit.errors import describe
+from tools.backtest.tools import TOOLS as BACKTEST_TOOLS
 from tools.calculator import calculate
 from tools.clock import get_current_date
 from tools.errors import SourceDownError, ToolError
 from tools.filings.tools import TOOLS as FILING_TOOLS
+from tools.jobs.tools import TOOLS as JOB_TOOLS
 from tools.market.tools import TOOLS as MARKET_TOOLS
+from tools.planning.tools import TOOLS as PLANNING_TOOLS
+from tools.portfolio.tools import TOOLS as PORTFOLIO_TOOLS
+from tools.portfolio.tools import check_portfolio_health, get_portfolio
 from tools.profiles import PROFILES
 from tools.sec.finding.tools import TOOLS as FINDING_TOOLS
 from tools.sec.tools import TOOLS as SEC_TOOLS
@@ -19,6 +24,8 @@ from tools.tool import Context, Tool
 from tools.web.tools import TOOLS as WEB_TOOLS
 
 _STARTER_TOOLS = (get_financial_metric, calculate, find_company, get_current_date)
+_PERSONAL_TOOLS = (get_portfolio, check_portfolio_health, *PLANNING_TOOLS, *JOB_TOOLS)
+"""They need no source, so they too work beside the starter figures."""
 TOOLS = {
     tool.name: tool
     for tool in (
@@ -30,6 +37,10 @@ TOOLS = {
         *MARKET_TOOLS,
         *WEB_TOOLS,
         *FILING_TOOLS,
+        *PORTFOLIO_TOOLS,
+        *PLANNING_TOOLS,
+        *BACKTEST_TOOLS,
+        *JOB_TOOLS,
     )
 }
 MAX_TEXT_CHARACTERS = 32_000
@@ -54,7 +65,11 @@ def offered(context: Context) -> dict[str, Tool]:
 def obstacle(context: Context, tool: Tool) -> str | None:
     if not PROFILES[context.profile].offers(tool.name):
         return f"{tool.name} is not in the tool profile `{context.profile}`."
-    if context.sources.starter and tool not in _STARTER_TOOLS:
+    if context.sources.starter and tool in _PERSONAL_TOOLS:
+        # With four tools white ranks none, so a first run needs no embedder and every task has the same prompt.
+        if context.scratch and not context.user:
+            return f"On the starter figures, {tool.name} is offered in chat, and to tasks that have a user context."
+    elif context.sources.starter and tool not in _STARTER_TOOLS:
         return f"{tool.name} needs more than the starter figures: set SEC_USER_AGENT, or give --snapshot."
     if not tool.available(context.sources):
         return f"{tool.name} cannot work here: its source needs a key or the network."

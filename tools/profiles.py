@@ -22,6 +22,13 @@ PROFILES = {
             "get_financial_statements",
             "calculate_technical_indicators",
             "compare_sector_performance",
+            "check_portfolio_health",
+            "measure_portfolio_risk",
+            "compute_return",
+            "project_savings",
+            "amortize_loan",
+            "discount_cash_flows",
+            "run_backtest",
         )
     ),
     # The Vals benchmark's: web search, EDGAR search, a reader of pages (ours are two), and retrieval.

@@ -55,7 +55,23 @@ CALLS = [
     ("search_web", {"query": "apple"}),
     ("search_news", {"query": "apple"}),
     ("read_web_page", {"url": "https://example.com/story"}),
+    ("get_portfolio", {}),
+    ("check_portfolio_health", {"period": "3mo"}),
+    ("measure_portfolio_risk", {"period": "3mo"}),
+    ("run_backtest", {"factor": "momentum", "end": "2030-01-01"}),
+    ("run_backtest", {"factor": "return_on_equity", "tickers": ["AAPL", "GEV"], "top": 1}),
+    ("compute_return", {"buy_price": 1, "sell_price": 2}),
+    ("project_savings", {"annual_rate_percent": 5, "years": 2, "initial": 1}),
+    ("amortize_loan", {"principal": 100, "annual_rate_percent": 5, "years": 2}),
+    ("discount_cash_flows", {"cash_flows": [-1, 2]}),
 ]
+USER = {
+    "portfolio": [
+        {"symbol": "AAPL", "quantity": 10, "avg_cost": 100},
+        {"symbol": "GEV", "quantity": 5, "avg_cost": 150},
+        {"symbol": "XLK", "value": 3000},
+    ]
+}
 PRESENT_ONLY = [
     ("get_frame", {"tag": "AccountsPayableCurrent", "period": "CY2019Q1I"}),
     ("get_stock_fundamentals", TICKER),
@@ -65,6 +81,7 @@ PRESENT_ONLY = [
     ("get_insider_transactions", TICKER),
     ("get_earnings_calendar", TICKER),
     ("get_sustainability_scores", TICKER),
+    ("register_job", {"question": "Any news?", "schedule": "daily at 9am"}),  # it reads no source, and refuses here
 ]
 STORIES = [{"url": f"https://example.com/{year}", "page_age": f"{year}-06-01T00:00:00"} for year in range(2020, 2027)]
 PAGE = '<html><head><meta property="article:published_time" content="2025-06-01"></head><body><p>{}</p></body></html>'
@@ -127,8 +144,8 @@ def test_deleting_the_future_changes_no_result(shared_data, tmp_path):
         later = frozenset(filing.accession.replace("-", "") for filing in filings if filing.filed > day)
         past = replaying(Searches(shared_data, day), Rewound(market, day=day), Rewound(sec, "snapshot", day, later))
         for name, arguments in CALLS + PRESENT_ONLY:
-            outcome = await call_tool(Context(whole, day), name, arguments)
-            if outcome != (rewound := await call_tool(Context(past, day), name, arguments)):
+            outcome = await call_tool(Context(whole, day, user=USER), name, arguments)
+            if outcome != (rewound := await call_tool(Context(past, day, user=USER), name, arguments)):
                 changed.append(f"{day} {name}: {outcome.text[:300]} / {rewound.text[:300]}")
             assert not outcome.text.startswith("The tool failed")
             if outcome.result:

@@ -12,6 +12,7 @@ from tools.catalog import MAX_TEXT_CHARACTERS, TOOLS, call_tool, offered
 from tools.errors import ToolError
 from tools.host.alone import create_app
 from tools.profiles import PROFILES
+from tools.scratch import Scratch
 from tools.tool import Context, tool
 
 
@@ -40,11 +41,20 @@ def test_each_tool_has_a_description_and_valid_examples(name):
 def test_profiles_name_real_tools_and_choose_among_them(sec, starter):
     for profile in PROFILES.values():
         assert {*(profile.only or ()), *profile.without} <= set(TOOLS)
-    assert list(offered(Context(starter))) == ["get_financial_metric", "calculate", "find_company", "get_current_date"]
     assert (
         {"search_edgar", "search_filings"} <= set(offered(Context(sec, profile="vals"))) <= set(PROFILES["vals"].only)
     )
     assert not offered(Context(sec, profile="none"))
+
+
+def test_the_starter_figures_come_with_personal_tools_unless_a_task_has_no_user(starter):
+    four = ["get_financial_metric", "calculate", "find_company", "get_current_date"]
+    in_chat = offered(Context(starter))
+
+    assert list(offered(Context(starter, scratch=Scratch()))) == four
+    assert {*four, "get_portfolio", "check_portfolio_health", "amortize_loan", "register_job"} <= set(in_chat)
+    assert not {"measure_portfolio_risk", "run_backtest", "run_sql"} & set(in_chat)
+    assert offered(Context(starter, user={"portfolio": []}, scratch=Scratch())) == in_chat
 
 
 async def test_no_result_is_large(sec, monkeypatch):

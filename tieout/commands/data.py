@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from tieout.commands import data_load
+from tieout.commands import data_holdings, data_load
 
-app = typer.Typer(help="Check, download and build suites and their data.", no_args_is_help=True)
+app = typer.Typer(help="Check, download and build suites and their data; import holdings.", no_args_is_help=True)
 app.command()(data_load.load)
+app.command()(data_holdings.holdings)
 
 
 @app.command()
@@ -65,7 +66,7 @@ def verify(
     from green_agent.suites.load import load_suite
     from tools.sources import open_sources
 
-    if not (tasks := [task for task in load_suite(dataset, offline=offline) if task.sources]):
+    if not (tasks := [task for task in load_suite(dataset, offline=offline) if task.sources or task.formula]):
         raise InputError(f"No task in {dataset} names its sources. Give a suite that `tieout generate` made.")
     settings = load_settings(snapshot=snapshot)
     sources = open_sources(settings, settings.snapshot, offline)

@@ -48,13 +48,15 @@ def tool(
 
 def open_context(snapshot: str | None, offline: bool, as_of: str | None, profile: str) -> "Context":
     from agent_kit.settings import load_settings
+    from tools.owner import serve_the_owner
     from tools.sources import open_sources
     from tools.tool import Context
 
     if profile not in PROFILES:
         raise InputError(f"There is no tool profile {profile!r}. Use one of: {', '.join(PROFILES)}.")
     day = parse_as_of(as_of)
-    return Context(open_sources(load_settings(), snapshot, offline), day, profile)
+    serve_the_owner(sources := open_sources(load_settings(), snapshot, offline))
+    return Context(sources, day, profile)
 
 
 def parse_as_of(text: str | None) -> date | None:

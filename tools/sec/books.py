@@ -29,6 +29,7 @@ class Books:
     accounts: Accounts
     ciks: dict[str, int]
     """Who filed each accession."""
+    facts: list[Fact]
 
     def source(self, fact: Fact) -> SourceFiling:
         url = filing_url(self.ciks[fact.accession], fact.accession)
@@ -75,4 +76,4 @@ def _books(
         inherited = [fact for fact in old.facts if fact.filed < began]
         ciks = {fact.accession: old_cik for fact in inherited} | ciks
         facts += inherited
-    return Books(name, Accounts(facts, as_of), ciks)
+    return Books(name, Accounts(facts, as_of), ciks, facts)

@@ -1,0 +1,1 @@
+"""Reading holdings from the files that brokers and people save."""

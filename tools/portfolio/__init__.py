@@ -1,0 +1,1 @@
+"""The user's own portfolio: its holdings, health and risk."""

@@ -1,0 +1,68 @@
+"""A portfolio's shares by currency and by sector."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from pydantic import BaseModel
+
+from tools.errors import SourceDownError, ToolError
+from tools.market.common import has_yahoo, text
+from tools.market.measures import as_percent
+from tools.market.sectors import FUNDS, MARKET
+from tools.market.symbols import yahoo_symbol
+from tools.market.yahoo import Yahoo, ask_yahoo
+from tools.portfolio.holdings import is_cash
+from tools.portfolio.valuation import Valuation
+from tools.tool import Context
+
+UNKNOWN = "Funds and unknown"
+MAX_LOOKED_UP = 20
+
+
+class Share(BaseModel):
+    name: str
+    value: float
+    weight_percent: float
+
+
+def write_shares(shares: Sequence[Share]) -> str:
+    return ", ".join(f"{each.name} {each.weight_percent}%" for each in shares[:12])
+
+
+def by_currency(valuation: Valuation) -> list[Share]:
+    return _shares(valuation, (each.currency for each in valuation.positions))
+
+
+async def by_sector(valuation: Valuation, context: Context) -> list[Share]:
+    """As the holdings state it, or as Yahoo does today. Nothing, if no sector is known."""
+    ask = has_yahoo(context.sources) and not context.is_past
+    sectors = []
+    for rank, position in enumerate(valuation.positions):
+        sector = "Cash" if is_cash(position.symbol) else position.sector
+        if sector is None and position.symbol in FUNDS:
+            sector = UNKNOWN if position.symbol == MARKET else FUNDS[position.symbol]
+        try:
+            sector = sector or (await _sector(context, position.symbol) if ask and rank < MAX_LOOKED_UP else None)
+        except ToolError as error:
+            ask = not isinstance(error, SourceDownError)
+        sectors.append(sector or UNKNOWN)
+    return _shares(valuation, sectors) if set(sectors) - {UNKNOWN, "Cash"} else []
+
+
+async def _sector(context: Context, ticker: str) -> str:
+    symbol = yahoo_symbol(ticker)
+
+    def read(yahoo: Yahoo) -> str | None:
+        return text(yahoo.ticker(symbol).info.get("sector"))
+
+    return await ask_yahoo(context.sources, read, f"Yahoo names no sector for {symbol}.")
+
+
+def _shares(valuation: Valuation, names: Iterable[str]) -> list[Share]:
+    values: dict[str, float] = defaultdict(float)
+    for name, position in zip(names, valuation.positions, strict=True):
+        values[name] += position.value
+    return [
+        Share(name=name, value=round(value, 2), weight_percent=as_percent(value / valuation.size))
+        for name, value in sorted(values.items(), key=lambda pair: -abs(pair[1]))
+    ]

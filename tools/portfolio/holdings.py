@@ -1,0 +1,148 @@
+"""A portfolio as its owner states it, before anything is priced."""
+
+import re
+from collections.abc import Mapping
+from datetime import date
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, ValidationError, model_validator
+
+from tools.portfolio.fields import candidates
+
+MAX_HOLDINGS = 500
+LIST_KEYS = ("portfolio", "positions", "holdings")
+_CASH = re.compile(
+    r"\$?(?:[A-Z]{3} )?CASH(?: (?:&|AND|BALANCE)\b.*| [A-Z]{3})?|PENDING ACTIVITY|[A-Z]{3}XX|.+\*\*"  # money funds
+)
+_PENCE = ("GBX", "GBp")
+
+
+def _one_line(text: str) -> str:
+    return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+
+
+def _currency(code: str) -> str:
+    if not re.fullmatch("[A-Za-z]{3}", code := code.strip()):
+        raise ValueError(f"{code[:20]!r} is not a currency code such as USD")
+    return code.upper()
+
+
+Amount = Annotated[float, Field(strict=False, ge=-1e15, le=1e15, allow_inf_nan=False)]
+Currency = Annotated[str, AfterValidator(_currency)]
+Label = Annotated[str, Field(max_length=100), AfterValidator(_one_line)]
+
+
+class Holding(BaseModel):
+    """Its amounts are totals, in its own currency or else the portfolio's. A short position is negative."""
+
+    symbol: Annotated[Label, AfterValidator(str.upper)]
+    quantity: Amount | None = None
+    value: Amount | None = None
+    cost: Amount | None = None
+    currency: Currency | None = None
+    sector: Label | None = None
+    purchased_at: date | None = None
+
+    @property
+    def is_cash(self) -> bool:
+        return is_cash(self.symbol)
+
+    @model_validator(mode="after")
+    def _has_a_size(self) -> Self:
+        if not self.symbol or (self.quantity is None and self.value is None):
+            raise ValueError("it needs a symbol, and a value or a quantity")
+        return self
+
+
+class _PerShare(BaseModel):
+    price: Amount | None = None
+    average_cost: Amount | None = None
+
+
+class Portfolio(BaseModel):
+    holdings: list[Holding]
+    currency: Currency = "USD"
+    benchmark: Label = "SPY"
+    risk_profile: Label | None = None
+    exchange_rates: dict[Currency, Annotated[PositiveFloat, Field(le=1e9)]] = {}
+    """What one unit of each currency is worth in the portfolio's."""
+    imported: date | None = None
+    """When it was read from a file, whose values then grow old."""
+
+
+def is_cash(symbol: str) -> bool:
+    return bool(_CASH.fullmatch(symbol))
+
+
+def holding_from(fields: Mapping[str, Any]) -> Holding:
+    """From the fields of `tools.portfolio.fields`. Raises ValueError with the cause."""
+    pence = fields.get("currency") in _PENCE
+    try:
+        each = _PerShare.model_validate(fields)
+        named = {**fields, "symbol": fields.get("symbol") or fields.get("name", "")}
+        holding = Holding.model_validate(named | ({"currency": "GBP"} if pence else {}))
+    except ValidationError as error:
+        raise ValueError(_cause(error)) from None
+    if holding.quantity is not None:
+        units = holding.quantity / (100 if pence else 1)
+        if holding.value is None and (each.price is not None or holding.is_cash):
+            holding.value = holding.quantity if each.price is None else units * each.price
+        if holding.cost is None and each.average_cost is not None:
+            holding.cost = units * each.average_cost
+    if holding.cost and (holding.quantity or holding.value or 0) < 0:  # brokers differ on the sign of a short's cost
+        holding.cost = -abs(holding.cost)
+    return holding
+
+
+def portfolio_from(holdings: list[Holding], about: Mapping[str, Any]) -> Portfolio:
+    """`about` is the object around the list. Raises ValueError with the cause."""
+    if len(holdings) > MAX_HOLDINGS:
+        raise ValueError(f"there are over {MAX_HOLDINGS} holdings")
+    preferences = about.get("preferences")
+    given = {**about, **(preferences if isinstance(preferences, dict) else {})}
+    held_in = {each.currency for each in holdings}
+    chosen = {
+        "currency": _first(given, "reporting_currency", "base_currency", "currency")
+        or (held_in.pop() if len(held_in) == 1 else None),
+        "benchmark": _first(given, "preferred_benchmark", "benchmark"),
+        "risk_profile": given.get("risk_profile"),
+        "exchange_rates": given.get("exchange_rates"),
+    }
+    try:
+        return Portfolio.model_validate({"holdings": holdings} | {key: each for key, each in chosen.items() if each})
+    except ValidationError as error:
+        raise ValueError(_cause(error)) from None
+
+
+def listed_in(user: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The list of holdings, or None, and what is said around it. The list may be one level down."""
+    listed, about = _first(user, *LIST_KEYS), dict(user)
+    if isinstance(listed, dict) and (inner := _first(listed, *LIST_KEYS)) is not None:
+        return inner, about | listed
+    return listed, about
+
+
+def stated_portfolio(user: Mapping[str, Any]) -> Portfolio | None:
+    """The one in a request's user context, if it has one. Raises ValueError with the cause."""
+    listed, about = listed_in(user)
+    if listed is None:
+        return None
+    if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
+        raise ValueError('it must be a list of objects such as {"symbol": "AAPL", "value": 5000}')
+    holdings = []
+    for number, record in enumerate(listed[: MAX_HOLDINGS + 1], start=1):
+        filled = [name for name, value in record.items() if value not in (None, "")]
+        try:
+            holdings.append(holding_from({field: record[names[0]] for field, names in candidates(filled).items()}))
+        except ValueError as error:
+            raise ValueError(f"holding {number}: {error}") from None
+    return portfolio_from(holdings, about)
+
+
+def _first(given: Mapping[str, Any], *keys: str) -> Any:
+    return next((given[key] for key in keys if given.get(key) is not None), None)
+
+
+def _cause(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return ": ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])
