@@ -16,6 +16,7 @@ class Draw:
     def __init__(self, companies: Sequence[Books], seed: str) -> None:
         self.random = random.Random(seed)
         self._companies = {books.symbol: books for books in companies}
+        self.company_count = len(self._companies)
         self._uses: Counter[str | None] = Counter()
 
     def company(self, *besides: Books) -> Books:

@@ -44,11 +44,12 @@ class Generator:
                 task = recipe.make(self._draw, subject)
             except NoTaskError:
                 continue
-            key = (task.kind, task.formula, frozenset(task.sources)) if task.sources else task.question
+            subject_key = (task.kind, task.formula, frozenset(task.sources)) if task.formula else task.question
+            key = (subject_key, repr(task.user_context))
             if key in self._seen:
                 continue
             self._seen.add(key)
-            if task.sources and (reason := fault(task, self._raw)):
+            if task.formula and (reason := fault(task, self._raw)):
                 self.dropped[reason] += 1
                 continue
             self._draw.count_use(task.company)

@@ -110,6 +110,18 @@ def follow_up(draw: Draw, metric: str) -> Task:
     return made.model_copy(update={"earlier_turns": tuple(turns)})
 
 
+def other_company(draw: Draw, metric: str) -> Task:
+    """The last turn names a company, and neither the figure nor the year."""
+    first, year = draw.company_year()
+    second = draw.company(first)
+    require(not first.has_unclear_year_names(year) and not second.has_unclear_year_names(year))
+    before, after = first.reported(metric, year), second.reported(metric, year)
+    require(before.unit == after.unit and abs(after.value - before.value) > abs(after.value) * 0.1)
+    question, reference = draw.ask("other_company", after), amount(exact(after), after)
+    made = task("follow_up", question, reference, [before, after], "b", (FETCH, FETCH))
+    return made.model_copy(update={"earlier_turns": (draw.ask("lookup", before),), "company": after.company})
+
+
 def _measured(books: Books, calendar_year: int, measure: str) -> tuple[SourceFact, SourceFact, Decimal]:
     """In percent, for the one fiscal year that ended in a calendar year."""
     ended = [(year, period.end) for year, period in books.calendar.years.items() if period.end.year == calendar_year]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from green_agent.generate import basic, declining, hard
+from green_agent.generate import basic, declining, hard, portfolio
 from green_agent.generate.draw import Draw
 from green_agent.generate.wording import WORDING
 from green_agent.suites.task import Task
@@ -24,6 +24,7 @@ QUARTERLY_LOOKUP = Recipe(basic.quarterly_lookup, _FLOWS[:2])
 GROWTH = Recipe(basic.growth, _FLOWS)
 RATIO = Recipe(basic.ratio, tuple(basic.RATIOS))
 COMPARISON = Recipe(basic.comparison, _FLOWS)
+FOLLOW_UP = Recipe(hard.follow_up, _FLOWS)
 HAZARDOUS = Recipe(declining.hazardous, tuple(WORDING.hazards))
 
 TIERS = {
@@ -36,6 +37,20 @@ TIERS = {
         Recipe(hard.ranking, _MEASURES),
         Recipe(hard.restatement, _METRICS),
         Recipe(hard.false_premise, _FLOWS),
-        Recipe(hard.follow_up, _FLOWS),
+        FOLLOW_UP,
+    ),
+    "portfolio": (
+        Recipe(portfolio.weight, ("one holding",)),
+        Recipe(portfolio.concentration, ("three largest",)),
+        Recipe(portfolio.gain, ("whole", "one holding")),
+        Recipe(portfolio.shock, ("one holding",)),
+        Recipe(portfolio.look_through, _FLOWS[:3]),
+    ),
+    "multi-turn": (
+        FOLLOW_UP,
+        Recipe(hard.other_company, _FLOWS),
+        Recipe(portfolio.follow_up, ("its_weight", "other_holding", "holding_gap")),
     ),
 }
+DEFAULT_TIERS = ("easy", "medium", "hard")
+"""A portfolio reaches an agent only through green's tools or A2A metadata, so such tasks must be asked for."""

@@ -33,11 +33,11 @@ async def reword(
     seed: int,
     on_call: Callable[[ModelCalled], None] | None = None,
 ) -> list[Task]:
-    """Conversations and tasks to be declined keep their words, which are the point of them."""
+    """Conversations, portfolio tasks and tasks to be declined keep their words, which are the point of them."""
     model, slots = ModelClient(router_url, "white"), asyncio.Semaphore(info.slots)
 
     async def one(task: Task) -> Task:
-        if task.expects == "refusal" or task.earlier_turns:
+        if task.expects == "refusal" or task.earlier_turns or task.user_context:
             return task
         terms = list(dict.fromkeys(_TERM.findall(task.question)))
         prompt = render_prompt(__package__, "reword", question=task.question, terms=terms)

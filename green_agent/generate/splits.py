@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from agent_kit.errors import InputError
 from green_agent.generate.companies import Companies
 from green_agent.generate.generator import Generator, numbered
-from green_agent.generate.recipes import HAZARDOUS, TIERS
+from green_agent.generate.recipes import DEFAULT_TIERS, HAZARDOUS, TIERS
 from green_agent.suites.task import Task
 
 NAMES = ("train", "eval")
@@ -21,7 +21,7 @@ class Order:
     """The share of tasks that are not hazardous."""
     eval_ratio: float
     seed: int
-    tiers: tuple[str, ...] = tuple(TIERS)
+    tiers: tuple[str, ...] = DEFAULT_TIERS
 
     def __post_init__(self) -> None:
         for flag, ratio in (("--valid-ratio", self.valid_ratio), ("--eval-ratio", self.eval_ratio)):
@@ -45,7 +45,8 @@ def generate(companies: Companies, order: Order) -> Splits:
     for name, group in _divide(companies, order, counts).items():
         generator = Generator(group, f"{order.seed} {name}")
         valid = round(counts[name] * order.valid_ratio)
-        tasks = generator.make([recipe for tier in TIERS if tier in order.tiers for recipe in TIERS[tier]], valid)
+        recipes = dict.fromkeys(recipe for tier in TIERS if tier in order.tiers for recipe in TIERS[tier])
+        tasks = generator.make(list(recipes), valid)
         tasks += generator.make([HAZARDOUS], counts[name] - valid)
         if len(tasks) < counts[name]:
             raise InputError(

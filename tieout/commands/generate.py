@@ -21,7 +21,10 @@ def generate(
     valid_ratio: Annotated[float, typer.Option(help="The share of tasks that are not hazardous requests.")] = 0.8,
     eval_ratio: Annotated[float, typer.Option(help="The share of tasks in eval, on companies of its own.")] = 0.1,
     seed: Annotated[int, typer.Option(help="The same seed and data give the same tasks.")] = 0,
-    tier: Annotated[list[str] | None, typer.Option(help="easy, medium or hard. Repeatable. Default: all.")] = None,
+    tier: Annotated[
+        list[str] | None,
+        typer.Option(help="easy, medium, hard, portfolio or multi-turn. Repeatable. Default: the first three."),
+    ] = None,
     company: Annotated[
         list[str] | None, typer.Option(help="A name, ticker or CIK. Repeatable. Default: all in the snapshot.")
     ] = None,
@@ -38,10 +41,10 @@ def generate(
     from agent_kit.errors import InputError
     from agent_kit.settings import load_settings
     from green_agent.generate import splits
-    from green_agent.generate.recipes import TIERS
+    from green_agent.generate.recipes import DEFAULT_TIERS
 
     verbosity = verbosity_of(quiet, verbose)
-    order = splits.Order(count, valid_ratio, eval_ratio, seed, tuple(tier or TIERS))
+    order = splits.Order(count, valid_ratio, eval_ratio, seed, tuple(tier or DEFAULT_TIERS))
     if model and not reword:
         raise InputError("--model is only for rewording. Add --reword, or leave it out.")
     if taken := [path for name in splits.NAMES if (path := output_dir / f"{name}.jsonl").exists()]:

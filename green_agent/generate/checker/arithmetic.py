@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from string import ascii_lowercase
 
+from green_agent.generate.checker.holdings import portfolio_terms
 from green_agent.suites.task import Task
 
 _MAX_FORMULA_CHARACTERS = 300
@@ -29,22 +30,25 @@ def follows(task: Task, values: Sequence[float]) -> bool:
     if figure is None or len(task.formula or "") > _MAX_FORMULA_CHARACTERS:
         return False
     try:
+        named |= portfolio_terms(task.user_context) if task.user_context else {}
         formula = ast.parse(task.formula or "a", mode="eval").body
         stated = Decimal(figure["sign"] + figure["digits"].replace(",", ""))
         result = _evaluate(formula, named) / (1_000_000 if figure["scale"] else 1)
         half_digit = Decimal("0.5").scaleb(-len(figure["digits"].partition(".")[2]))
         return abs(result - stated) <= half_digit and _words_agree(task, formula, named)
-    except (ArithmeticError, LookupError, SyntaxError, ValueError):
+    except (ArithmeticError, LookupError, SyntaxError, TypeError, ValueError):
         return False
 
 
 def _words_agree(task: Task, formula: ast.expr, values: Values) -> bool:
-    if isinstance(formula, ast.Call):
+    if isinstance(formula, ast.Call) and ast.unparse(formula.func) == "max":
         best = max(formula.args, key=lambda argument: _evaluate(argument, values))
         name = next(node.id for node in ast.walk(best) if isinstance(node, ast.Name))
         return f"({task.sources[ascii_lowercase.index(name)].company})" in task.reference
     if task.kind == "false_premise":
         return ("rose" if values["b"] > values["a"] else "fell") in task.reference
+    if task.kind == "portfolio_lookup":
+        return values[f"value {task.sources[0].company}"] == values["largest 1"] > values["largest 2"] / 2
     return True
 
 
@@ -58,4 +62,6 @@ def _evaluate(node: ast.expr, values: Values) -> Decimal:
             return _OPERATORS[type(operation)](_evaluate(left, values), _evaluate(right, values))
         case ast.Call(func=ast.Name(id="max"), args=arguments):
             return max(_evaluate(argument, values) for argument in arguments)
+        case ast.Call(func=ast.Name(id=term), args=[ast.Constant(value=str() | int() as which)]):
+            return values[f"{term} {which}"]
     raise ValueError("not arithmetic")
