@@ -1,6 +1,6 @@
 """How often the needed tool is selected, and how much shorter that makes white's first prompt.
 
-Usage: python benchmarks/tool_selection.py DATA [--misses]
+Usage: python benchmarks/tool_selection.py DATA [--misses] [--quick] [--tuning]
 
 DATA holds the snapshot `sec`, `questions/vals/v1.1.csv` and `questions/bigfinancebench/subset.jsonl`. No tool and no
 language model is called. The labels in tool_selection.jsonl are a model's; a list of several means that any will do.
@@ -22,7 +22,7 @@ from tokenizers import Tokenizer
 
 from agent_kit.paths import shipped
 from agent_kit.settings import Settings
-from tools.catalog import TOOLS
+from tools.catalog import BACKTEST_TOOLS, JOB_TOOLS, PLANNING_TOOLS, PORTFOLIO_TOOLS, TOOLS
 from tools.listing import INSTRUCTIONS, listing
 from tools.sources import open_sources
 from tools.tool import Context
@@ -33,6 +33,7 @@ from white_agent.selection import Selector
 from white_agent.toolbox import Toolbox, ToolHints, ToolSpec
 
 LABELS = Path(__file__).with_suffix(".jsonl")
+ASSISTANT = {tool.name for tool in (*PORTFOLIO_TOOLS, *PLANNING_TOOLS, *BACKTEST_TOOLS, *JOB_TOOLS)}
 RESOURCES = {resource.uri: resource.text for tool in TOOLS.values() for resource in tool.resources}
 
 
@@ -47,6 +48,7 @@ def labelled(data: Path) -> list[dict]:
     rows = read_lines(LABELS)
     for row in rows:
         row["set"] = next((name for name in texts if name in row), "own")
+        row["subject"] = "assistant's tools" if row["needed"][0] in ASSISTANT else "research tools"
         row["question"] = row.get("question") or texts[row["set"]][row[row["set"]]]
     return rows
 
@@ -66,7 +68,7 @@ async def recall(title: str, selector: Selector, tools: list[ToolSpec], rows: li
         selection = await selector.select(row["question"], tools)
         found = any(tool.name in row["needed"] for tool in selection.tools)
         places = min(list(selection.scores).index(name) for name in row["needed"])
-        for group in ("all", f"{row['part']} part", f"{row['set']} questions"):
+        for group in ("all", f"{row['part']} part", f"{row['set']} questions", f"{row['part']}, {row['subject']}"):
             groups[group].append((found, places < 6, places == 0, len(selection.tools)))
         if misses and not found:
             print("missed:", row["part"], row["needed"], " ".join(row["question"].split())[:100])
@@ -122,13 +124,17 @@ async def speed(tools: list[ToolSpec], questions: list[str]) -> None:
     print(f"{len(tools)} tools: {seconds[0]:.1f} s for the first question, then {median(seconds[1:]) * 1000:.0f} ms")
 
 
-async def main(data: Path, misses: bool) -> None:
+async def main(data: Path, misses: bool, quick: bool, tuning: bool) -> None:
     rows, tools = labelled(data), await listed(data, offline=False)
+    rows = [row for row in rows if not tuning or row["part"] == "tuning"]
     questions = [row["question"] for row in rows]
     bare = [replace(tool, hints=ToolHints()) for tool in tools]
-    await speed(tools, questions[:50])
+    if not quick:
+        await speed(tools, questions[:50])
     await recall("As shipped", Selector(), tools, rows, misses)
     await stability(tools)
+    if quick:
+        return
     await savings(tools, questions)
     await savings(await listed(data, offline=True), questions)
     await recall("Names and descriptions alone", Selector(), bare, rows)
@@ -140,5 +146,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--misses", action="store_true", help="print each question whose tool was not selected")
+    parser.add_argument("--quick", action="store_true", help="only the shipped configuration's selections")
+    parser.add_argument("--tuning", action="store_true", help="leave out the held-out part")
     arguments = parser.parse_args()
-    asyncio.run(main(arguments.data, arguments.misses))
+    asyncio.run(main(arguments.data, arguments.misses, arguments.quick, arguments.tuning))

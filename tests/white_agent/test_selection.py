@@ -16,6 +16,7 @@ from tools.sources import open_sources
 from tools.tool import Context
 from white_agent.selection import Selector
 from white_agent.toolbox import ToolHints, ToolSpec
+from white_agent.walkthroughs import walkthroughs_for
 
 HOUSE = [
     ToolSpec.of(name, description, {"type": "object"}, None)
@@ -106,6 +107,21 @@ async def test_a_follow_up_keeps_the_earlier_tools_and_a_new_subject_gets_its_ow
     earlier = ["What was Nike's diluted EPS in fiscal 2021?"]
     changed = await Selector().select("Who owns it?", finance, earlier=earlier)
     assert {"get_institutional_holders", "get_financial_metric"} <= set(names(changed.tools))
+
+
+async def test_a_small_model_is_shown_the_walkthroughs_of_the_questions_subject(finance):
+    async def shown(*questions):
+        tools = (await Selector().select(questions[-1], finance, earlier=questions[:-1])).tools
+        basics, guide = walkthroughs_for(questions[-1], tools)
+        return {each.steps[0].tool for each in basics}, guide and [step.tool for step in guide.steps]
+
+    mine, reported = {"get_portfolio"}, {"get_financial_metric"}
+    assert await shown("What is my unrealized gain on Intel, in dollars?") == (mine, None)
+    assert await shown("What is my holding of Intel worth?", "And Ford?") == (mine, None)
+    assert await shown("What if my portfolio's Intel drops 5%?") == (mine, ["get_portfolio", "calculate"])
+    assert await shown("What is my portfolio's beta?") == (mine, ["measure_portfolio_risk"])
+    assert await shown("What do I own?", "What was Nike's net income in fiscal 2021?") == (reported, None)
+    assert await shown("What is the payment on a $9,000 car loan at 6% over 3 years?") == ({"amortize_loan"}, None)
 
 
 async def test_more_tools_are_found_among_those_not_bound():

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from white_agent.toolbox import ToolHints, ToolSpec
+from white_agent.walkthroughs import focused_on
 
 Scores = dict[str, float]
 
@@ -57,7 +58,8 @@ class Selector:
         fresh = [name for name in own if own[name] >= FAINT][:1]
         confidence = max(scores.values()) if len(question.split(maxsplit=LONG)) <= LONG else 0
         chosen = self._choose(scores, fresh, confidence, {tool.name: tool.hints for tool in tools})
-        return Selection([tool for tool in tools if tool.name in chosen], scores, ranking)
+        leader = next(iter(own if max(own.values()) >= CLEAR_WITH_COMPANIONS else scores))
+        return Selection(focused_on(leader, [tool for tool in tools if tool.name in chosen]), scores, ranking)
 
     async def find(self, need: str, tools: Sequence[ToolSpec], bound: Collection[str]) -> list[ToolSpec]:
         """The tools not yet bound that best meet a need which the model has put in words, best first."""
