@@ -125,7 +125,7 @@ def _marked(shown: list[TracedFigure], answer: str, task: Task, calls: list[Call
 
 def _operands(formula: str | None) -> list[Figure]:
     """The inputs of a calculation, the longest first, so that a constant is never taken for one."""
-    return sorted(find_figures(formula or ""), key=lambda figure: -abs(figure.value) / figure.precision)[:8]
+    return sorted(find_figures(formula or ""), key=lambda figure: -len(figure.text))[:8]
 
 
 def _quote(call: Call, wanted: list[Figure], scale: float, words: frozenset[str]) -> list[Piece] | None:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from green_agent.report.digest import TIME_EDGES
 
+_FINEST_STEP = 1e-9
+
 
 class Bin(NamedTuple):
     low: float
@@ -21,7 +23,7 @@ class Axis(NamedTuple):
 
     @classmethod
     def over(cls, low: float, high: float) -> "Axis":
-        rough = ((high - low) or abs(high) or 1) / 4
+        rough = max(((high - low) or abs(high) or 1) / 4, _FINEST_STEP)
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(factor * power for factor in (1, 2, 2.5, 5, 10) if factor * power >= rough * 0.999)
         first = math.floor(low / step)

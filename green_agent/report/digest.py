@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from green_agent.stats.rows import Row
 
-MAX_ATTEMPTS_SHOWN = 300
+MAX_ATTEMPTS_SHOWN = 200
 CORRECT_WEIGHT = 4
 """A large run shows this many attempts of each cause for one that is correct."""
 TIME_EDGES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 3, 5, 7, 10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600, 1800)

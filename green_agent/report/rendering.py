@@ -19,7 +19,7 @@ from green_agent.report.digest import cause_of
 
 MAX_PAGE_CHARACTERS = 5_000_000
 TONES = {"correct": "good", "incorrect": "bad", "failed": "bad", "refusal": "warn", "unscored": "plain"}
-_URL = re.compile(r"https?://\S+")
+_URL = re.compile(r"https?://[!-~]+")
 
 
 class Pages:
@@ -84,7 +84,7 @@ def clip(text: str, limit: int) -> str:
 
 def prose(text: str) -> Markup:
     """An agent's words, with its URLs in small type. They stay text, since nothing vouches for them."""
-    return Markup(_URL.sub(r'<span class="url">\g<0></span>', str(escape(text))))
+    return Markup(_URL.sub(r'<span class="url" title="\g<0>">\g<0></span>', str(escape(text))))
 
 
 def counted(count: int, noun: str) -> str:

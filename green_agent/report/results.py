@@ -1,11 +1,12 @@
 """A tool's result as a page quotes it: the places where figures stand in it, and the filings that it cites."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
+
+from pydantic_core import to_json
 
 from agent_kit.figures import Figure
 from agent_kit.figures.trace_ledger import Ledger, Place
@@ -88,7 +89,7 @@ class Call:
 
     @cached_property
     def data(self) -> Text:
-        return Text("" if self.result is None else json.dumps(self.result, ensure_ascii=False, indent=1))
+        return Text("" if self.result is None else to_json(self.result, indent=2).decode())
 
     def link(self, citation: Citation) -> Link | None:
         """A link is called a filing only if it leads to the SEC, since a query can put any address in its rows."""

@@ -49,8 +49,15 @@ class Chat:
         white, turns, chats = await asyncio.gather(
             self._services.check("white"), asyncio.to_thread(store.turns, session), asyncio.to_thread(store.chats)
         )
-        shown = {"turns": turns[-MAX_TURNS_SHOWN:], "chats": chats[:MAX_CHATS_LISTED]}
-        return page("chat.html", "chat", session=session, white=white, earlier=len(turns) - MAX_TURNS_SHOWN, **shown)
+        return page(
+            "chat.html",
+            "chat",
+            session=session,
+            white=white,
+            turns=turns[-MAX_TURNS_SHOWN:],
+            earlier=len(turns) - MAX_TURNS_SHOWN,
+            chats=chats[:MAX_CHATS_LISTED],
+        )
 
     async def ask(self, request: Request) -> Response:
         form = await form_of(request)

@@ -9,6 +9,7 @@ from green_agent.report.charts import Axis
 
 MAX_POINTS = 600
 MAX_LINES = 2
+MAX_DECIMALS = 4
 DATE_LABELS = 4
 
 
@@ -37,8 +38,17 @@ class Dataset(BaseModel):
     rows: list[dict[str, Any]]
     sql: str | None = None
 
-    def is_numeric(self, column: Column) -> bool:
-        return all(_is_number(cell) for row in self.rows if (cell := row.get(column.key)) is not None)
+    @property
+    def formats(self) -> list[str | None]:
+        """For each column of numbers, a format that lines them up."""
+        return [self._format(column.key) for column in self.columns]
+
+    def _format(self, key: str) -> str | None:
+        cells = [cell for row in self.rows if (cell := row.get(key)) is not None]
+        if not cells or not all(map(_is_number, cells)):
+            return None
+        decimals = max(len(f"{cell:.{MAX_DECIMALS}f}".rstrip("0").partition(".")[2]) for cell in cells)
+        return f"{{:{'' if key.endswith(('year', 'cik')) else ','}.{decimals}f}}"
 
     @property
     def curve(self) -> Curve | None:

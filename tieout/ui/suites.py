@@ -8,7 +8,7 @@ from pathlib import Path
 from starlette.requests import Request
 from starlette.responses import Response
 
-from green_agent.generate.recipes import TIERS
+from green_agent.generate.recipes import DEFAULT_TIERS, TIERS
 from green_agent.suites.load import NAMED_SUITES, Suite, read_suite
 from tieout.ui.views import page, paged
 from tieout.ui.workspace import Workspace
@@ -26,7 +26,7 @@ class Suites:
             paged=paged(request, workspace.suite_names()),
             named=NAMED_SUITES,
             folder=workspace.suites,
-            tiers=TIERS,
+            tiers={tier: tier in DEFAULT_TIERS for tier in TIERS},
             new_name=f"{datetime.now():%Y%m%d-%H%M%S}",
         )
 
@@ -41,7 +41,9 @@ class Suites:
         ]
         kinds = Counter(task.kind for task in suite.tasks).most_common(200)
         values = {"name": name, "suite": suite, "kinds": kinds, "kind": kind, "words": words}
-        return page("suite.html", "suites", paged=paged(request, tasks), **values)
+        return page(
+            "suite.html", "suites", paged=paged(request, tasks), sample=self._workspace.settings.num_tasks, **values
+        )
 
 
 def open_suite(dataset: str) -> Suite:

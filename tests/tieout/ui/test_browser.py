@@ -73,7 +73,8 @@ def test_from_generating_a_suite_to_the_filing_behind_a_figure(page, tmp_path):
         page.get_by_role("button", name="Generate").click()
 
         expect(page.get_by_role("heading", name="3 tasks")).to_be_visible()
-        task = load_suite(str(tmp_path / "suites" / "fresh" / "train.jsonl"))[1]
+        tasks = load_suite(str(tmp_path / "suites" / "fresh" / "train.jsonl"))
+        task = [each for each in tasks if each.kind == "lookup"][-1]
         page.get_by_label("Agent's address").fill(agent)
         page.get_by_role("button", name=f"Run task {task.id}").click()
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import threading
+import time
 
 import httpx2
 import psutil
@@ -18,7 +19,7 @@ from green_agent.report.outputs import write_outputs
 from green_agent.runs.events import Judged, Started, ToolCalled
 from green_agent.runs.log import LogWriter
 from model_router.app import create_app as create_router
-from tests.support.agents import scripted_agent, white_agent
+from tests.support.agents import look_up_then_answer, scripted_agent, white_agent
 from tests.support.commands import events_in, start_tieout
 from tests.support.models import scripted_model
 from tests.support.pages import HOSTILE, hostile_run, unused_addresses, web_app
@@ -38,6 +39,11 @@ def ui(tmp_path):
 
 def texts(reply, selector):
     return [" ".join(node.text().split()) for node in LexborHTMLParser(reply.text).css(selector)]
+
+
+def look_until(client, url, found):
+    """Pauses between looks, which would otherwise take the processor from the command that is awaited."""
+    return wait_until(lambda: found(client.get(url)) or time.sleep(0.3), 100)
 
 
 def chat(client, query, **more):
@@ -165,9 +171,40 @@ def test_a_bad_form_starts_nothing(ui, tmp_path, fields, status, cause):
 def test_a_command_that_fails_shows_its_cause(ui):
     following = ui.post("/suites", data={"name": "none", "count": "0", "tier": "easy"}).url
 
-    (cause,) = wait_until(lambda: texts(ui.get(following), "[role=alert]"), 90)
+    (cause,) = look_until(ui, following, lambda seen: texts(seen, "[role=alert]"))
 
     assert "--count" in cause
+
+
+def test_a_run_of_our_white_agent_is_stopped_and_resumed(tmp_path, suite):
+    released = threading.Event()
+
+    async def reply(body):
+        while not released.is_set():
+            await asyncio.sleep(0.05)
+        return look_up_then_answer(body)
+
+    (tmp_path / "suites").mkdir()
+    suite.rename(tmp_path / "suites" / "two.csv")
+    with (
+        running(scripted_model(reply)) as model,
+        white_agent(model) as white,
+        web_app(tmp_path, white_agent_port=httpx2.URL(white).port) as url,
+        browser_at(url) as ui,
+    ):
+
+        def form_once_shown(text):
+            page = look_until(ui, following, lambda seen: text in seen.text and seen)
+            return LexborHTMLParser(page.text).css_first("form[method=post]").attributes["action"]
+
+        following = ui.post("/runs", data={"suite": "two.csv"}).url
+        ui.post(form_once_shown("In flight"))
+        resume = form_once_shown("Resume the run")
+        released.set()
+        ui.post(resume)
+        score = look_until(ui, following, lambda seen: texts(seen, ".total"))
+
+    assert score == ["50.0%"]
 
 
 def test_the_router_and_the_services_that_are_not_running(tmp_path):
