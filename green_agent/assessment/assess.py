@@ -14,12 +14,10 @@ from green_agent.judge import open_judge
 from green_agent.participants import Participant, check_route, connect
 from green_agent.participants.cards import Found
 from green_agent.participants.policy import UrlPolicy
-from green_agent.report.outputs import write_outputs
 from green_agent.runs.attempts import Attempt
 from green_agent.runs.folder import RunFolder
 from green_agent.runs.index import LogIndex
 from green_agent.runs.log import LogWriter
-from green_agent.stats.summary import Summary
 from tools.host import ToolHost
 from tools.sources import open_sources
 
@@ -53,8 +51,8 @@ class Assessor:
         progress: Progress,
         found: Mapping[str, Found] | None = None,
         seconds_spent: float = 0,
-    ) -> Summary:
-        """Start or resume `run`. Participants that were `found` already are not checked again."""
+    ) -> None:
+        """Start or resume `run`, writing only its log. Participants that were `found` already are not checked again."""
         manifest, config = run.manifest, run.manifest.config
         async with contextlib.AsyncExitStack() as stack:
             log = stack.enter_context(LogWriter(run.path))
@@ -77,7 +75,6 @@ class Assessor:
             progress.total, progress.done = run.size, index.scored
             for attempts in _rounds(run, index):
                 await crew.finish(attempts, progress.advance)
-            return await asyncio.to_thread(write_outputs, run)
 
 
 def _rounds(run: RunFolder, index: LogIndex) -> Iterator[Iterator[Attempt]]:

@@ -1,16 +1,18 @@
 """Writing every derived file of a run."""
 
+from collections.abc import Sequence
+
 from agent_kit.errors import ServiceError
 from agent_kit.paths import write_atomically
 from green_agent.report.page import report_page
 from green_agent.report.table import write_results
 from green_agent.runs.folder import RunFolder
-from green_agent.stats.rows import read_rows
+from green_agent.stats.rows import Row, read_rows
 from green_agent.stats.summary import Summary, summarise
 
 
-def write_outputs(run: RunFolder) -> Summary:
-    rows = read_rows(run)
+def write_outputs(run: RunFolder, rows: Sequence[Row] | None = None) -> Summary:
+    rows = read_rows(run) if rows is None else rows
     summary = summarise(run, rows)
     try:
         write_atomically(run.path / "summary.json", summary.model_dump_json(indent=2).encode() + b"\n")

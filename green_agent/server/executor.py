@@ -15,6 +15,7 @@ from agent_kit.errors import InputError, ServiceError
 from agent_kit.model_client import ModelInfo
 from agent_kit.pending import when_ready
 from green_agent.assessment.assess import Assessor, Progress
+from green_agent.report.outputs import write_outputs
 from green_agent.runs.folder import RunFolder
 from green_agent.server import tickets
 from green_agent.server.progress import reporting
@@ -44,6 +45,8 @@ class AssessmentExecutor(TaskExecutor):
             return f"I assess finance agents on questions about companies' reported figures. {USAGE}"
         with reporting(task) as progress:
             summary = await self._assess(request, progress)
+        if summary is None:
+            return "The run's log is complete."
         # JSON in a text part keeps integers whole; in a data part they would arrive as floats.
         rows = [new_text_part(result.model_dump_json(), "application/json") for result in summary.results]
         await task.add_artifact(rows, name="results")
@@ -51,7 +54,9 @@ class AssessmentExecutor(TaskExecutor):
 
     async def answer_plainly(self, request: dict[str, Any]) -> dict[str, Any]:
         progress = Progress()
-        (result,) = (await self._assess(parse_plain_request(request), progress)).results
+        if (summary := await self._assess(parse_plain_request(request), progress)) is None:
+            return {}
+        (result,) = summary.results
         original = {
             "metric": "accuracy",
             "value": result.accuracy,
@@ -61,7 +66,8 @@ class AssessmentExecutor(TaskExecutor):
         }
         return {"result": original | result.model_dump(mode="json"), "warnings": progress.warnings}
 
-    async def _assess(self, request: AssessmentRequest, progress: Progress) -> Summary:
+    async def _assess(self, request: AssessmentRequest, progress: Progress) -> Summary | None:
+        """None for a launcher, which derives the results from the log itself while green works."""
         if self._running >= (limit := self._assessor.settings.max_assessments):
             raise ServiceError(f"This green agent is busy with its limit of {limit} assessments. Try again later.")
         self._running += 1
@@ -69,7 +75,8 @@ class AssessmentExecutor(TaskExecutor):
             if request.config.ticket:
                 ticket = tickets.redeem(request.config.ticket)
                 run = await asyncio.to_thread(RunFolder.open, ticket.folder)
-                return await self._assessor.assess(run, ticket.router_url, progress, ticket.found, ticket.seconds_spent)
+                await self._assessor.assess(run, ticket.router_url, progress, ticket.found, ticket.seconds_spent)
+                return None
             if self._assessor.settings.tickets_only:
                 raise InputError("This green agent works for one launcher. Start your own with `tieout serve green`.")
             return await self._assess_for_caller(request, progress)
@@ -80,11 +87,12 @@ class AssessmentExecutor(TaskExecutor):
         judges = await when_ready(self._judges)
         run = await create_run(request, self._assessor.settings, judges.models)
         try:
-            summary = await self._assessor.assess(run, judges.router_url, progress)
+            await self._assessor.assess(run, judges.router_url, progress)
         except InputError:
             if not progress.total:  # refused before any attempt, so there is nothing to keep
                 shutil.rmtree(run.path, ignore_errors=True)
             raise
+        summary = await asyncio.to_thread(write_outputs, run)
         if "none" not in (request.config.tool_profile, request.config.tools):
             progress.warnings += [_NO_CALLS.format(each.participant) for each in summary.results if _called_none(each)]
         return summary

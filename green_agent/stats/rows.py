@@ -4,11 +4,12 @@ import sys
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple, Self
 
 from agent_kit.figures.trace import SUPPORTED
 from green_agent.runs.attempts import Attempt
-from green_agent.runs.events import Answered, AttemptKey, Judged, Outcome, Started
+from green_agent.runs.events import Answered, AttemptKey, Event, Judged, Outcome, Started
 from green_agent.runs.folder import RunFolder
 from green_agent.runs.log import LogReader
 from green_agent.suites.task import Task
@@ -97,39 +98,59 @@ class Row:
         return (self.answer or "").casefold().split() == self.brief.reference.casefold().split()
 
 
-def read_rows(run: RunFolder, *, traced: bool = True) -> list[Row]:
-    """A row for every attempt of the run, started or not, in its planned order."""
-    briefs = [Brief.of(task_id, task) for task_id, task in run.tasks.items()]
-    rows = [
-        Row(participant.name, brief, epoch, run.tasks)
-        for epoch in range(1, run.manifest.config.epochs + 1)
-        for brief in briefs
-        for participant in run.manifest.participants
-    ]
-    in_flight: dict[int, Attempt] = {}
-    for event in LogReader(run.path).read():
-        if (number := run.number_of(key := event.key)) is None:
-            continue
-        row = rows[number]
+class RowReader:
+    """Follows a log as it grows, so that little is left to do when the run ends."""
+
+    def __init__(self, run: RunFolder, *, traced: bool = True) -> None:
+        self._run, self._traced, self._log = run, traced, LogReader(run.path)
+        briefs = [Brief.of(task_id, task) for task_id, task in run.tasks.items()]
+        self._rows = [
+            Row(participant.name, brief, epoch, run.tasks)
+            for epoch in range(1, run.manifest.config.epochs + 1)
+            for brief in briefs
+            for participant in run.manifest.participants
+        ]
+        self._in_flight: dict[int, Attempt] = {}
+
+    def advance(self, most: int | None = None) -> bool:
+        """Take in at most so many events. True if that was all of them."""
+        count = 0
+        for event in islice(self._log.read(), most):
+            self._add(event)
+            count += 1
+        return count != most
+
+    def rows(self) -> list[Row]:
+        """A row for every attempt of the run, started or not, in its planned order."""
+        self.advance()
+        for number, attempt in self._in_flight.items():
+            _count_calls(self._rows[number], attempt)
+        return self._rows
+
+    def _add(self, event: Event) -> None:
+        if (number := self._run.number_of(key := event.key)) is None:
+            return
+        row = self._rows[number]
         if isinstance(event, Started):
             if row.try_:
-                rows[number] = row = Row(row.participant, row.brief, row.epoch, row.tasks)
-            row.try_, in_flight[number] = event.try_, Attempt(key, event.try_)
+                self._rows[number] = row = Row(row.participant, row.brief, row.epoch, row.tasks)
+            row.try_, self._in_flight[number] = event.try_, Attempt(key, event.try_)
         elif event.try_ != row.try_:
-            continue
+            return
         elif isinstance(event, Judged):
             if event.overrules(row.step):
                 _judge(row, event)
-        elif attempt := in_flight.get(number):
+        elif attempt := self._in_flight.get(number):
             attempt.apply(event)
             if isinstance(event, Answered):
                 _answer(row, event)
-                _count_calls(row, in_flight.pop(number))
-                if traced and row.observable:
-                    _count_figures(row, attempt, run)
-    for number, attempt in in_flight.items():
-        _count_calls(rows[number], attempt)
-    return rows
+                _count_calls(row, self._in_flight.pop(number))
+                if self._traced and row.observable:
+                    _count_figures(row, attempt, self._run)
+
+
+def read_rows(run: RunFolder, *, traced: bool = True) -> list[Row]:
+    return RowReader(run, traced=traced).rows()
 
 
 def _answer(row: Row, event: Answered) -> None:

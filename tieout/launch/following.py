@@ -12,7 +12,7 @@ from green_agent.runs.folder import RunFolder
 from green_agent.runs.lock import WRITER, locked
 from green_agent.runs.log import LogReader
 from green_agent.server import tickets
-from green_agent.stats.summary import Summary
+from green_agent.stats.rows import RowReader
 from tieout.background import in_background
 from tieout.launch.agents import Agents
 from tieout.launch.green import ask_green, failure_of
@@ -20,6 +20,8 @@ from tieout.launch.terminal import Terminal
 from tieout.processes.supervisor import Supervisor
 
 CANCEL_SECONDS = 30
+SHUTDOWN_SECONDS = 10
+_EVENTS_A_TURN = 200  # between two looks at the children
 
 
 @dataclass
@@ -29,25 +31,24 @@ class Follower:
     settings: Settings
     supervisor: Supervisor
     terminal: Terminal
+    reader: RowReader
     _began: float = field(default_factory=time.monotonic)
 
-    def assess(self) -> Summary:
+    def assess(self) -> None:
         log = LogReader(self.run.path)
         log.skip()  # a resumed run shows only what is new
         while True:
             restarts = self.supervisor.restarts
             reply = self._ask_green(log)
-            summary = None
-            if not (reply.cancelled() or reply.exception()) and reply.result().completed:
-                summary = Summary.model_validate_json((self.run.path / "summary.json").read_bytes())
-                if not summary.unscored:
-                    return summary
-            else:
-                time.sleep(0.2)  # a child's death is the better explanation, and it may not have been reported yet
+            completed = not (reply.cancelled() or reply.exception()) and reply.result().completed
+            if not completed:
+                self._wait_for_a_death(reply, restarts)
+            elif all(row.verdict != "unscored" for row in self.reader.rows()):
+                return
             self.supervisor.revive()
             if self.supervisor.restarts == restarts:
-                if summary:
-                    return summary
+                if completed:
+                    return
                 raise failure_of(reply.result())
             with contextlib.suppress(InputError), locked(self.run.path, WRITER, CANCEL_SECONDS):
                 pass
@@ -67,7 +68,7 @@ class Follower:
         with tickets.issue(ticket) as name:
             request = {"participants": {p.name: p.url for p in agents.participants}, "config": {"ticket": name}}
             with in_background(ask_green, agents.green_url, request, self.settings, exchange) as reply:
-                while not wait([reply], timeout=0.1).done:
+                while not wait([reply], timeout=0.1 if self.reader.advance(_EVENTS_A_TURN) else 0).done:
                     if dead := self.supervisor.dead():
                         if not ours or all("--for-judge" in child.command for child in dead):
                             self.supervisor.revive()
@@ -76,6 +77,13 @@ class Follower:
                     self._show(log)
         self._show(log)
         return reply
+
+    def _wait_for_a_death(self, reply: Future[Exchange], restarts: int) -> None:
+        """That is the better explanation of a failure. A green that is shutting down falls silent before it ends."""
+        gave_cause = reply.cancelled() or (not reply.exception() and reply.result().error)
+        deadline = time.monotonic() + (0.2 if gave_cause else SHUTDOWN_SECONDS)
+        while time.monotonic() < deadline and not self.supervisor.dead() and self.supervisor.restarts == restarts:
+            time.sleep(0.05)
 
     def _show(self, log: LogReader) -> None:
         """Verdicts are read from the log, since their reasons quote reference answers and those never cross A2A."""

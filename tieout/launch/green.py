@@ -34,4 +34,4 @@ def failure_of(exchange: Exchange) -> TieoutError:
     if exchange.error == UnknownTicketError.__name__:
         return InputError(f"{exchange.message_text} Run the launcher on green's machine, as the same user.")
     error = InputError if exchange.state == TaskState.TASK_STATE_REJECTED else ServiceError
-    return error(exchange.message_text or "The green agent ended the assessment early.")
+    return error((not exchange.working and exchange.message_text) or "The green agent ended the assessment early.")

@@ -3,7 +3,7 @@
 import contextlib
 from typing import TYPE_CHECKING
 
-from agent_kit.errors import TieoutError
+from agent_kit.errors import ServiceError, TieoutError
 from green_agent.runs.lock import LAUNCHER, locked
 from tieout.flags import Verbosity
 from tieout.launch.notes import Notes
@@ -25,6 +25,7 @@ def launch(options: RunOptions, verbosity: Verbosity, *, json_output: bool = Fal
 
         # These take as long to import as green takes to start.
         from green_agent.report.outputs import write_outputs
+        from green_agent.stats.rows import RowReader
         from tieout.launch.agents import check_routes, gather_agents
         from tieout.launch.following import Follower
         from tieout.launch.plan import describe_sources, plan_run
@@ -46,15 +47,18 @@ def launch(options: RunOptions, verbosity: Verbosity, *, json_output: bool = Fal
             stack.enter_context(locked(run.path, LAUNCHER))
         del plan  # it lists the whole suite
         terminal.begin(run, sources)
+        reader = RowReader(run)
         try:
             with terminal.progress(run):
-                summary = Follower(run, agents, settings, supervisor, terminal).assess()
-        except (TieoutError, KeyboardInterrupt):
+                Follower(run, agents, settings, supervisor, terminal, reader).assess()
+            supervisor.terminate()
+            summary = write_outputs(run, reader.rows())
+        except (TieoutError, KeyboardInterrupt) as error:
             supervisor.stop()
             with contextlib.suppress(TieoutError):
-                write_outputs(run)
+                # Anything else may have struck while the reader was taking in an event.
+                write_outputs(run, reader.rows() if isinstance(error, ServiceError) else None)
             terminal.unfinished(run)
             raise
-        supervisor.stop()
     terminal.end(run, summary)
     return summary, run

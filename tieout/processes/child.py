@@ -35,6 +35,7 @@ class Child:
         self._start()
 
     def _start(self) -> None:
+        self._terminated = False
         self._last_lines: deque[str] = deque(maxlen=1)
         search_path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
         ours = {"PYTHONPATH": search_path, "PYTHONUNBUFFERED": "1", PARENT_VARIABLE: str(os.getpid())}
@@ -59,12 +60,14 @@ class Child:
         """How it ended, as one line."""
         self._copier.join(1)
         code = self._process.returncode
-        if code < 0:
-            return f"it got {signal.Signals(-code).name}"
+        if code < 0 or code - 128 in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+            return f"it got {signal.Signals(-code if code < 0 else code - 128).name}"
         return self._last_lines[-1].removeprefix("Error: ").rstrip(".") if self._last_lines else f"exit code {code}"
 
     def terminate(self) -> None:
-        self._signal(signal.SIGTERM)
+        if not self._terminated:
+            self._terminated = True
+            self._signal(signal.SIGTERM)
 
     def reap(self, seconds: float) -> None:
         """Wait for it to end, then kill whatever is left of it."""

@@ -101,10 +101,14 @@ class Supervisor:
             else:
                 time.sleep(_POLL_SECONDS)
 
+    def terminate(self) -> None:
+        """Tell the children to end, without waiting for them."""
+        for child in self._children:
+            child.terminate()
+
     def stop(self) -> None:
         with self._changing:
-            for child in self._children:
-                child.terminate()
+            self.terminate()
             deadline = time.monotonic() + STOP_SECONDS
             while self._children:
                 self._children.pop().reap(max(0, deadline - time.monotonic()))
