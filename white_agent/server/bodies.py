@@ -1,4 +1,4 @@
-"""The JSON of `/chat` and `/runs/*`. The OpenAPI document is made from these, docstrings included."""
+"""The JSON of `/chat` and `/runs/*`. The OpenAPI document is made from these."""
 
 import uuid
 from typing import Annotated, Any, Literal
@@ -29,7 +29,10 @@ def new_session_id() -> str:
 
 
 class Body(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)
+    model_config = ConfigDict(
+        json_schema_serialization_defaults_required=True,
+        defer_build=True,  # until first used, so that the card answers sooner
+    )
 
 
 class CamelBody(Body):
@@ -48,21 +51,20 @@ class Column(Body):
 class Dataset(Body):
     title: str
     columns: list[Column]
-    rows: list[dict[str, Scalar]]
-    """Each has a value for the key of every column."""
-    tool: str | None = None
-    """The tool whose result this is. Null for a table that the model wrote."""
-    path: str = ""
-    """Where the table is in the tool's structured result."""
+    rows: list[dict[str, Scalar]] = Field(description="Each has a value for the key of every column.")
+    tool: str | None = Field(None, description="The tool whose result this is. Null for a table that the model wrote.")
+    path: str = Field("", description="Where the table is in the tool's structured result.")
     sql: str | None = None
 
 
 class ChatRequest(Body):
-    session_id: Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)] | None = None
-    """Left out, a new chat begins, and the events give its id."""
+    session_id: Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)] | None = Field(
+        None, description="Left out, a new chat begins, and the events give its id."
+    )
     query: QuestionText
-    user_context: GivenContext = None
-    """Goes to the tools, never into a prompt. Left out, the chat's last one is used."""
+    user_context: GivenContext = Field(
+        None, description="Goes to the tools, never into a prompt. Left out, the chat's last one is used."
+    )
 
 
 class HistoryMessage(Body):
@@ -83,21 +85,26 @@ class StateSnapshot(Body):
 
 
 class LlmConfig(CamelBody):
-    model: Annotated[str, Field(max_length=200)] | None = None
-    """Alone, one of the server's own models."""
+    model: Annotated[str, Field(max_length=200)] | None = Field(
+        None, description="Alone, one of the server's own models."
+    )
     api_key: SecretStr | None = None
-    base_url: Annotated[str, Field(max_length=2000)] | None = None
-    """An OpenAI-compatible address that ALLOWED_BASE_URLS lists. It gets `apiKey`, and never the server's key."""
+    base_url: Annotated[str, Field(max_length=2000)] | None = Field(
+        None,
+        description="An OpenAI-compatible address that ALLOWED_BASE_URLS lists. It gets `apiKey`, and never the server's key.",
+    )
 
 
 class RunRequest(CamelBody):
     question: QuestionText
-    history: list[HistoryMessage] | None = None
-    """Oldest first. If it has any messages, it is used in place of `stateSnapshot`."""
+    history: list[HistoryMessage] | None = Field(
+        None, description="Oldest first. If it has any messages, it is used in place of `stateSnapshot`."
+    )
     state_snapshot: StateSnapshot | None = None
     llm_config: LlmConfig | None = None
-    max_iterations: Annotated[int, Field(ge=1)] | None = None
-    """The most steps of the loop. It cannot raise WHITE_MAX_STEPS."""
+    max_iterations: Annotated[int, Field(ge=1)] | None = Field(
+        None, description="The most steps of the loop. It cannot raise WHITE_MAX_STEPS."
+    )
     user_context: GivenContext = None
 
 
@@ -115,11 +122,11 @@ class Metrics(CamelBody):
 
 class RunResult(CamelBody):
     decision: Decision
-    dataset: Dataset | None
-    """The longest table of the last tool call that gave any, or else the first that the model wrote."""
+    dataset: Dataset | None = Field(
+        description="The longest table of the last tool call that gave any, or else the first that the model wrote."
+    )
     datasets: list[Dataset]
-    sql: str | None
-    """The last statement that succeeded."""
+    sql: str | None = Field(description="The last statement that succeeded.")
     metrics: Metrics
     state_snapshot: StateSnapshot
     elapsed_ms: int

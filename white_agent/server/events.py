@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from white_agent.drafting import Reason
 from white_agent.listener import Stage
 from white_agent.server.bodies import Body, Dataset, Decision, RunResult
@@ -20,8 +22,7 @@ class ErrorEvent(Body):
 
 class StepEvent(Body):
     type: Literal["step"] = "step"
-    step: dict[str, Any]
-    """As in the run log."""
+    step: dict[str, Any] = Field(description="As in the run log.")
 
 
 class TokenEvent(Body):
@@ -38,10 +39,8 @@ class ResetEvent(Body):
 
 class ResponseEvent(Body):
     type: Literal["response"] = "response"
-    content: str
-    """The whole answer. The tokens since the last reset add up to it."""
-    intent: str | None
-    """Null if the request was blocked."""
+    content: str = Field(description="The whole answer. The tokens since the last reset add up to it.")
+    intent: str | None = Field(description="Null if the request was blocked.")
     session_id: str
     entities: dict[str, Any]
     blocked: bool
@@ -70,8 +69,7 @@ class ObservationEvent(Body):
     type: Literal["observation"] = "observation"
     id: int
     tool: str
-    result: str
-    """Its beginning."""
+    result: str = Field(description="Its beginning.")
     failed: bool
     datasets: list[Dataset]
 
