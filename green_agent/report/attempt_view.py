@@ -7,6 +7,7 @@ from typing import NamedTuple
 from agent_kit.errors import InputError
 from agent_kit.figures import Figure, find_figures, stated_scale
 from agent_kit.figures.trace import SUPPORTED
+from agent_kit.figures.trace_inputs import is_constant
 from agent_kit.figures.trace_ledger import words_before
 from green_agent.report.results import Call, Link, Piece, Text, reference_links
 from green_agent.report.timeline import Moment, timeline
@@ -18,6 +19,7 @@ from green_agent.suites.task import SourceFact, Task
 from green_agent.tracing import TracedFigure, tie_out
 
 MAX_SOURCES_OF_A_FIGURE = 6
+MAX_INPUTS_QUOTED = 8
 
 
 class Room(NamedTuple):
@@ -36,7 +38,7 @@ ALONE = Room(text=100_000, result=50_000, figures=500, moments=1_200)
 
 class Evidence(NamedTuple):
     call: Call
-    quote: list[Piece] | None
+    quote: list[Piece]
     link: Link | None
 
 
@@ -112,28 +114,21 @@ def _marked(shown: list[TracedFigure], answer: str, task: Task, calls: list[Call
         if first := firsts.get(anywhere := traced._replace(span=(0, 0))):
             yield first._replace(traced=traced)
             continue
-        evidence: list[Evidence] = []
-        if traced.sources:
-            wanted = [written[traced.span], *_operands(traced.formula)]
-            words = words_before(answer, *traced.span)
-            for at, citation in traced.sources[:MAX_SOURCES_OF_A_FIGURE]:
-                call = calls[at]
-                evidence.append(Evidence(call, _quote(call, wanted, scale, words), call.link(citation)))
+        evidence = [*_evidence(traced, written[traced.span], answer, scale, calls)] if traced.sources else []
         firsts[anywhere] = MarkedFigure(len(firsts) + 1, traced, evidence)
         yield firsts[anywhere]
 
 
-def _operands(formula: str | None) -> list[Figure]:
-    """The inputs of a calculation, the longest first, so that a constant is never taken for one."""
-    return sorted(find_figures(formula or ""), key=lambda figure: -len(figure.text))[:8]
-
-
-def _quote(call: Call, wanted: list[Figure], scale: float, words: frozenset[str]) -> list[Piece] | None:
-    """The first wanted figure that the call holds. An input is quoted once, so the next source shows another."""
-    for text in (call.read, call.data):
-        for figure in wanted:
-            if quote := text.quote(figure, scale, words):
-                if figure is not wanted[0]:
-                    wanted.remove(figure)
-                return quote
-    return None
+def _evidence(traced: TracedFigure, figure: Figure, answer: str, scale: float, calls: list[Call]) -> Iterator[Evidence]:
+    """Each source quotes the figure itself, or else the inputs of its formula that it holds."""
+    words, sources = words_before(answer, *traced.span), traced.sources[:MAX_SOURCES_OF_A_FIGURE]
+    inputs = [each for each in find_figures(traced.formula or "") if not is_constant(each)][:MAX_INPUTS_QUOTED]
+    for number, (at, citation) in enumerate(sources):
+        quote: list[Piece] = []
+        # Where one call cites several filings, the quotation stands once, above the first.
+        for text in () if any(each.call == at for each in sources[:number]) else (calls[at].read, calls[at].data):
+            itself = text.find(figure, scale, words)
+            spans = [itself] if itself else [span for each in inputs if (span := text.find(each, scale, words))]
+            if quote := text.quote(spans):
+                break
+        yield Evidence(calls[at], quote, calls[at].link(citation))

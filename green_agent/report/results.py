@@ -1,6 +1,6 @@
 """A tool's result as a page quotes it: the places where figures stand in it, and the filings that it cites."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -43,20 +43,26 @@ class Text:
         ledger.add(self.content, "found", Place(0, 0), lambda _: False)
         return ledger
 
-    def quote(self, figure: Figure, scale: float, words: frozenset[str]) -> list[Piece] | None:
-        """The figure as it stands here, with the words around it."""
+    def find(self, figure: Figure, scale: float, words: frozenset[str]) -> Span | None:
         if (match := self._ledger.look_up(figure, scale, words)) is None:
             return None
-        start, end = span = match.entry.figure.span
-        self.spans.add(span)
-        line_start = self.content.rfind("\n", 0, start) + 1
-        line_end = self.content.find("\n", end) % (len(self.content) + 1)
-        low, high = max(line_start, start - _QUOTE_BEFORE), min(line_end, end + _QUOTE_AFTER)
-        return [
-            Piece("…" * (low > line_start) + self.content[low:start].lstrip()),
-            Piece(self.content[start:end], marked=True),
-            Piece(self.content[end:high] + "…" * (high < line_end)),
-        ]
+        self.spans.add(match.entry.figure.span)
+        return match.entry.figure.span
+
+    def quote(self, spans: Iterable[Span]) -> list[Piece]:
+        """Figures as they stand here, with the words around them: a line for each, unless they are close."""
+        content, pieces, ordered = self.content, [], sorted(set(spans))
+        for before, (start, end), after in zip([None, *ordered], ordered, [*ordered[1:], None], strict=False):
+            line_start, line_end = content.rfind("\n", 0, start) + 1, content.find("\n", end) % (len(content) + 1)
+            low, high = max(line_start, start - _QUOTE_BEFORE), min(line_end, end + _QUOTE_AFTER)
+            if before and before[1] >= low:
+                pieces.append(Piece(content[before[1] : start]))
+            else:
+                pieces.append(Piece("\n" * bool(before) + "…" * (low > line_start) + content[low:start].lstrip()))
+            pieces.append(Piece(content[start:end], marked=True))
+            if not (after and after[0] <= min(line_end, end + _QUOTE_BEFORE)):
+                pieces.append(Piece(content[end:high] + "…" * (high < line_end)))
+        return pieces
 
     def excerpt(self, room: int) -> list[Piece]:
         """All of it if it fits. Otherwise its beginning, and the surroundings of each figure that was looked up."""
@@ -68,7 +74,7 @@ class Text:
                 continue
             tail = reach if start < len(content) else 0
             if start - at > reach + tail:
-                gap = f" […{start - at - reach - tail:,} characters…] "
+                gap = f"…\n\n[{start - at - reach - tail:,} characters left out]" + "\n\n…" * bool(tail)
                 pieces.append(Piece(content[at : at + reach] + gap + content[start - tail : start]))
             else:
                 pieces.append(Piece(content[at:start]))

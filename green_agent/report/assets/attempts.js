@@ -6,6 +6,7 @@ function reveal() {
     box.hidden = false;
   }
   target.scrollIntoView();
+  target.querySelector("pre mark")?.scrollIntoView({ block: "nearest" });
 }
 addEventListener("hashchange", reveal);
 reveal();

@@ -60,6 +60,19 @@ def test_each_figure_leads_to_the_result_and_the_filing_behind_it(tmp_path):
     assert not follow(page, invented).css("a")
 
 
+def test_a_figure_worked_out_from_one_result_quotes_each_input(tmp_path):
+    text = "In millions\nNet sales | $391,035 | $383,285 | restated\nOther | $12\nCost of sales | $210,352"
+    call = {"tool": "read", "arguments": {}, "text": text}
+
+    page = one_attempt(tmp_path, answer="Up 2.02%, leaving $180,683 million.", calls=[call])
+
+    growth, profit = page.css(".tie-out blockquote .text")
+    assert growth.text() == "Net sales | $391,035 | $383,285 | restated"
+    assert texts(growth, "mark") == ["$391,035", "$383,285"]
+    assert profit.text() == "Net sales | $391,035 | $383,285 | restated\nCost of sales | $210,352"
+    assert texts(profit, "mark") == ["$391,035", "$210,352"]
+
+
 def test_a_long_result_is_quoted_around_the_figure(tmp_path):
     text = f"{'Words before. ' * 3000}Net sales were $391,035 million.{' Words after.' * 3000}"
     page = one_attempt(
@@ -70,7 +83,7 @@ def test_a_long_result_is_quoted_around_the_figure(tmp_path):
 
     assert texts(shown, "mark") == ["$391,035 million"]
     assert len(shown.text()) < 2500
-    assert "characters…]" in shown.text()
+    assert "characters left out]" in shown.text()
     assert "blobs/" in page.css_first(".served").text()
 
 
