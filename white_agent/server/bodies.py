@@ -91,7 +91,7 @@ class LlmConfig(CamelBody):
     api_key: SecretStr | None = None
     base_url: Annotated[str, Field(max_length=2000)] | None = Field(
         None,
-        description="An OpenAI-compatible address that ALLOWED_BASE_URLS lists. It gets `apiKey`, and never the server's key.",
+        description="An OpenAI-compatible address in ALLOWED_BASE_URLS. It never gets the server's key.",
     )
 
 
