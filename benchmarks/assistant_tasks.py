@@ -25,7 +25,7 @@ from green_agent.suites.save import save_suite
 from tools.sec.starter import TICKERS
 from tools.sources import open_sources
 
-MIX = ((TIERS["portfolio"], 12), (TIERS["multi-turn"], 8))
+MIX = ((TIERS["portfolio"], 12), (TIERS["multi-turn"], 9))
 
 
 async def write_suite(snapshot: str, path: Path) -> None:

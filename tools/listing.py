@@ -25,6 +25,7 @@ def _entry(tool: Tool, names: set[str]) -> types.Tool:
         "kind": tool.kind,
         "examples": [{"question": question, "arguments": arguments} for question, arguments in tool.examples.items()],
         **TOPICS.get(tool.name, {}),
+        "companions": [name for name in TOPICS.get(tool.name, {}).get("companions", []) if name in names],
         "cues": WALKTHROUGHS["cues"].get(tool.name, {}),
         "walkthroughs": [
             walkthrough

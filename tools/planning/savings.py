@@ -44,7 +44,7 @@ class Savings(BaseModel):
 @tool(
     "calculation",
     {
-        "What will $5,000 grow to in 12 years at 6%?": {"annual_rate_percent": 6, "years": 12, "initial": 5000},
+        "What will my $5,000 become in 12 years at 6%?": {"annual_rate_percent": 6, "years": 12, "initial": 5000},
         "If I save $300 a month for 25 years at 5%, what will I have?": {
             "annual_rate_percent": 5,
             "years": 25,
