@@ -92,6 +92,12 @@ def test_files_as_they_are_saved(load, content, currency, expected):
     assert imported_holdings().currency == currency
 
 
+def test_one_holdings_currency_is_not_taken_for_the_others(tmp_path):
+    (tmp_path / "mixed.csv").write_text("symbol,value,currency\nSAP.DE,100,EUR\nKO,200,\n")
+    assert "no currency are read as USD" in run(tmp_path / "mixed.csv").stderr
+    assert imported_holdings().currency == "USD"
+
+
 def test_a_workbook_with_columns_of_its_own(load, tmp_path):
     book = openpyxl.Workbook()
     for row in (["My stocks"], ["What", "Worth"], ["KO", 1234.5]):

@@ -30,13 +30,14 @@ def read_holdings(paths: Sequence[Path], reading: Reading, choices: Mapping[str,
         holdings += found
         about = said | about
         notices += [f"{path}: {remark}" for remark in remarks]
-    if len({each.currency for each in holdings} - {None}) == 1:  # a sign on some amounts speaks for the others
-        about.setdefault("currency", next(each.currency for each in holdings if each.currency))
     try:
         stated = portfolio_from(holdings, about)
         chosen = portfolio_from(holdings, stated.model_dump(exclude={"holdings"}) | dict(choices))
     except ValueError as error:
         raise InputError(f"Nothing was imported: {error}.") from None
+    named = {each.currency for each in holdings}
+    if None in named and named - {None, chosen.currency} and "currency" not in choices:
+        notices.append(f"amounts that name no currency are read as {chosen.currency}. Give --currency if they are not.")
     return chosen.model_copy(update={"imported": date.today()}), notices
 
 
