@@ -27,11 +27,12 @@ from tieout.processes.child import TIEOUT
 
 CASES_A_FAULT = 2
 PATIENCE_SECONDS = 150
+ON_THE_WIRE = ("429", "500", "reset", "stall")
 KILLS = ("kill launcher", "kill green", "kill white", "kill router")
 WITH_OUR_WHITE = (
     *KILLS,
     *("terminate green", "terminate white", "freeze green", "freeze white", "freeze router", "model down"),
-    *("429", "500", "reset", "stall") * 4,
+    *ON_THE_WIRE * 4,
 )
 WITH_AN_OUTSIDE_AGENT = ("kill launcher", "kill green", "terminate green", "freeze green", *("429", "500", "stall") * 2)
 """Its own crashes and resets count against it, and so would change verdicts by design."""
@@ -52,14 +53,7 @@ class Trial:
         """Each fault comes with the release of a few cases, so that it meets attempts at every stage."""
         self._wait(lambda: self._count_scored() >= turn * CASES_A_FAULT and (self.path / "events.jsonl").exists())
         action, _, service = fault.partition(" ")
-        if not service:
-            # Nine in a row outlast the retries of both the router and white.
-            times = 1 if fault == "stall" else chance.choice((1, 2, 3) if self._outside else (1, 1, 2, 3, 4, 9))
-            spared = chance.randrange(2 if self._outside else 3)
-            self._model.planned[turn * CASES_A_FAULT + chance.randrange(CASES_A_FAULT)] += [None] * spared + [
-                fault
-            ] * times
-        elif fault == "model down":
+        if fault == "model down":
             self._model.down_until = time.monotonic() + 5
         self._model.release((turn + 1) * CASES_A_FAULT)
         time.sleep(chance.uniform(0, 0.06))
@@ -150,15 +144,22 @@ def verdicts_under(
 ) -> dict[str, str]:
     """One more turn than there are faults, so that the last one does not meet a finished run."""
     chance, cases = random.Random(seed), (len(faults) + 1) * CASES_A_FAULT
-    with _faulty_model() as model, contextlib.closing(Trial(folder, cases, model, outside)) as trial:
-        for turn, fault in enumerate([] if clean else faults):
+    with _faulty_model(cases) as model, contextlib.closing(Trial(folder, cases, model, outside)) as trial:
+        turns = [*enumerate([] if clean else faults)]
+        for turn, fault in turns:
+            if fault in ON_THE_WIRE:
+                # Nine in a row outlast the retries of both the router and white.
+                times = 1 if fault == "stall" else chance.choice((1, 2, 3) if outside else (1, 1, 2, 3, 4, 9))
+                spared = [None] * chance.randrange(2 if outside else 3)
+                model.planned[turn * CASES_A_FAULT + chance.randrange(CASES_A_FAULT)] += spared + [fault] * times
+        for turn, fault in turns:
             trial.inject(fault, turn, chance)
         return trial.finish()
 
 
 @contextlib.contextmanager
-def _faulty_model() -> Iterator[FaultyModel]:
-    with FaultyModel() as model:
+def _faulty_model(cases: int) -> Iterator[FaultyModel]:
+    with FaultyModel(cases) as model:
         threading.Thread(target=model.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield model

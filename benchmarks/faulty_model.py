@@ -13,6 +13,7 @@ from typing import Any
 
 from tests.support.agents import APPLE_REVENUE, tool_call
 
+HOLD_SECONDS = 3
 RIGHT = "Apple's revenue in fiscal 2024 was $391,035 million."
 _CRITIQUE = "Give the figure itself."
 
@@ -26,13 +27,13 @@ def case(number: int) -> dict[str, str]:
 class FaultyModel(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self) -> None:
+    def __init__(self, cases: int) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.planned: dict[int, deque[str | None]] = defaultdict(deque)
         """For each case, what befalls its next calls."""
         self.down_until = 0.0
-        self._released = 0
+        self._released, self._last = 0, cases - 1
         self._releasing = threading.Condition()
 
     def release(self, cases: int) -> None:
@@ -42,7 +43,8 @@ class FaultyModel(ThreadingHTTPServer):
 
     def fault_for(self, number: int) -> str | None:
         with self._releasing:
-            self._releasing.wait_for(lambda: number < self._released)
+            # Not for ever, since after a 429 the held cases may take up all the room that a retry needs.
+            self._releasing.wait_for(lambda: number < self._released, None if number == self._last else HOLD_SECONDS)
             if time.monotonic() < self.down_until:
                 return "reset"
             return self.planned[number].popleft() if self.planned[number] else None

@@ -3,7 +3,7 @@
 import dataclasses
 import uuid
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from a2a.helpers import new_text_message
 from a2a.types import Role, SendMessageConfiguration, SendMessageRequest, TaskState
@@ -79,7 +79,7 @@ class A2AConversation:
             exchange = await self._relay(await self._send(render_prompt(__package__, "no_more_input"), exchange))
         self._note_self_report(exchange)
         if self._spec.supervised:
-            _check_interruption(exchange, self._asking.self_reported)
+            _check_interruption(exchange, self._asking)
         if exchange.completed or _wants_input(exchange):
             return answer_in_exchange(exchange)
         state = TaskState.Name(exchange.state).removeprefix("TASK_STATE_").lower()
@@ -139,11 +139,12 @@ class A2AConversation:
                 return
 
 
-def _check_interruption(exchange: Exchange, report: dict[str, Any]) -> None:
+def _check_interruption(exchange: Exchange, asking: Asking) -> None:
     """For our own white agent alone. A prompt that it could not fit into the context is its own failure."""
     if exchange.state == TaskState.TASK_STATE_CANCELED:
         raise InterruptionError("White stopped working on the question.")
-    if outage := report.get("model_outage"):  # it did without a review or the like, which a healthy run has
+    # An answer made without its review will do in a chat, but a score would differ from a healthy run's.
+    if asking.turns and (outage := asking.self_reported.get("model_outage")):
         raise InterruptionError(f"White's model is down: {outage}")
     if exchange.error == "ModelError" and exchange.error_code != "context_length_exceeded":
         rate_limited = exchange.error_code in {"rate_limit_exceeded", "queue_full"}

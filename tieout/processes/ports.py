@@ -1,12 +1,17 @@
 """Choosing a port for a child before the child can listen on it."""
 
 import contextlib
+import random
 from collections.abc import Iterator
 
 from filelock import FileLock, Timeout
 
 from agent_kit.paths import runtime_folder
 from agent_kit.serving import PortBusyError, listen
+
+_SPARE = range(20_000, 32_768)
+"""Below the ports that systems hand to connections, one of which could take ours before the child listens on it."""
+_SPARE_TRIES = 100
 
 
 @contextlib.contextmanager
@@ -15,7 +20,7 @@ def reserve(host: str, chosen: int | None, default: int) -> Iterator[int]:
 
     The port is locked while it is in use, so that two launchers that start together never pick the same one.
     """
-    port = chosen or default
+    port, spare = chosen or default, random.SystemRandom().sample(_SPARE, _SPARE_TRIES)
     while True:
         try:
             port, lock = _claim(host, port)
@@ -23,7 +28,7 @@ def reserve(host: str, chosen: int | None, default: int) -> Iterator[int]:
         except PortBusyError:
             if chosen:
                 raise
-            port = 0
+            port = spare.pop() if spare else 0
     try:
         yield port
     finally:
