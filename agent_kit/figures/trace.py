@@ -1,4 +1,4 @@
-"""Traces an answer's figures to the evidence that its author had. `docs/statistics.md` gives the rules."""
+"""Traces an answer's figures to the evidence that its author had. `docs/tie-out.md` gives the rules."""
 
 import math
 import re
@@ -27,6 +27,8 @@ class ToolResult:
     tool: str
     arguments: Mapping[str, object]
     texts: Sequence[str]
+    calculates: bool = False
+    """Whether the tool declares that it only works on its arguments."""
 
 
 Evidence = str | ToolResult
@@ -75,7 +77,8 @@ class _Tracer:
     def _origin(self, index: int, result: ToolResult) -> Origin | None:
         """What a result's figures are worth: no more than the numbers that the agent put in."""
         arguments, is_sql = result.arguments, "sql" in result.tool.lower()
-        if not is_sql and "calc" not in result.tool.lower() and "expression" not in arguments:
+        is_form = result.calculates and "expression" not in arguments
+        if not (is_sql or is_form or "calc" in result.tool.lower() or "expression" in arguments):
             return "found"
         named = [arguments[name] for name in (("sql", "query") if is_sql else ("expression",)) if name in arguments]
         source = " + ".join(map(str, named or arguments.values()))
@@ -83,6 +86,7 @@ class _Tracer:
         inputs = sql_inputs(source) if is_sql else numbers_in(source)
         if inputs is None:
             return None
+        inputs = [figure for figure in inputs if figure.value or not is_form]
         matches = [self.ledger.look_up(figure) for figure in inputs]
         # A 2 or a 100 is taken as a constant unless the evidence holds exactly that.
         matches = [
@@ -92,7 +96,9 @@ class _Tracer:
         constants = [figure for figure, match in zip(inputs, matches, strict=True) if not match]
         if not all(map(is_constant, constants)) or too_many_constants(constants):
             return None
-        if not is_sql and not rests_on(source, [match is not None for match in matches]):
+        if is_form:
+            source = f"{result.tool}({', '.join(f'{name}={value}' for name, value in arguments.items())})"
+        if not is_sql and not (any(matches) if is_form else rests_on(source, [m is not None for m in matches])):
             return None
         used = [match for match in matches if match]
         if any(not match.conclusive or match.entry.origin == "inconclusive" for match in used):

@@ -143,3 +143,18 @@ _NOISE = st.text("0123456789$%().,-+*/^e mb'\n", max_size=40)
 def test_any_text_can_be_traced(answer, argument, tool):
     for each in trace(answer, [*EVIDENCE, ToolResult(tool, {"input": argument}, [answer])]):
         assert answer[slice(*each.figure.span)] == each.figure.text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ({"principal": 300000, "annual_rate_percent": 6.5, "years": 30, "extra_monthly": 0}, "derived"),
+        ({"principal": 417000, "annual_rate_percent": 6.5, "years": 30}, "unsupported"),
+        ({"principal": 1000, "annual_rate_percent": 10, "years": 1}, "unsupported"),
+    ],
+)
+def test_a_calculator_with_named_arguments_is_worth_no_more_than_they_are(arguments, expected):
+    question = "What is the payment on $300,000 at 6.5% over 30 years?"
+    result = ToolResult("amortize_loan", arguments, ["Monthly payment: $1,896.20"], calculates=True)
+
+    assert [each.status for each in trace("$1,896.20", [question, result])] == [expected]
