@@ -73,7 +73,7 @@ class Bench:
         )
 
     def full(self) -> None:
-        size, suite = self._size(1000), self._folder / "apple.jsonl"
+        size, suite = self._size(500), self._folder / "apple.jsonl"
         row = {"question": "What was Apple's revenue in fiscal 2024?", "answer": "$391,035 million"}
         suite.write_text(f"{json.dumps(row)}\n" * size)
         with _serving(lambda listener: serve(scripted_model(look_up_then_answer), listener)) as url:
