@@ -1,5 +1,7 @@
 """Ties out an attempt: each figure in its answer, with the tool calls and the filings behind it."""
 
+import functools
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,13 +43,14 @@ def tie_out(attempt: Attempt, task: Task, folder: Path) -> list[TracedFigure]:
     answered = attempt.answered
     if answered is None or not any(character.isdigit() for character in answered.answer):
         return []
-    evidence: list[Evidence] = [*task.turns]
+    context = [json.dumps(task.user_context, ensure_ascii=False)] if task.user_context else []
+    evidence: list[Evidence] = [*context, *task.turns]  # the last is taken as the question
     sources: list[list[Source]] = [[] for _ in evidence]
     for number, call in enumerate(attempt.calls):
         # An excerpt stands for arguments too large to log, in which anything could have been sent.
         if call.error is None and isinstance(call.arguments, dict) and set(call.arguments) != {"excerpt"}:
             texts = _texts(call, folder)
-            evidence.append(ToolResult(call.tool, call.arguments, [text for _, text in texts]))
+            evidence.append(ToolResult(call.tool, call.arguments, [text for _, text in texts], _calculates(call.tool)))
             sources.append([Source(number, citation) for citation, _ in texts])
     traced = []
     for each in trace(answered.answer, evidence):
@@ -56,6 +59,13 @@ def tie_out(attempt: Attempt, task: Task, folder: Path) -> list[TracedFigure]:
         status: Standing = "not observable" if hidden else each.status
         traced.append(TracedFigure(each.figure.text, each.figure.span, status, behind, each.formula))
     return traced
+
+
+@functools.lru_cache(maxsize=256)
+def _calculates(name: str) -> bool:
+    from tools.catalog import TOOLS  # slow to import, and needed only once an answer has a call behind it
+
+    return name in TOOLS and TOOLS[name].kind == "calculation"
 
 
 def _texts(call: ToolCalled, folder: Path) -> list[tuple[Citation, str]]:

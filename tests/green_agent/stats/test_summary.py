@@ -61,6 +61,17 @@ def test_each_figure_of_a_large_result_keeps_its_own_filing(tmp_path):
     assert [source.citation.accession for source in figure.sources] == ["filing-42"]
 
 
+@pytest.mark.parametrize(
+    ("context", "statuses"), [({"loan": 412_500}, ["given", "derived"]), ({}, ["unsupported", "unsupported"])]
+)
+def test_a_calculation_is_worth_no_more_than_its_inputs_which_the_users_context_may_give(tmp_path, context, statuses):
+    call = {"tool": "amortize_loan", "arguments": {"principal": 412_500}, "text": "The payment is $2,607.28."}
+    attempt = {"verdict": "correct", "answer": "On $412,500 you pay $2,607.28.", "calls": [call]}
+    run = write_run(tmp_path / "run", numbered_tasks(1, user_context=context), lambda *_: attempt)
+
+    assert [figure.status for figure in tie_out(next(run.attempts()), run.tasks["0"], run.path)] == statuses
+
+
 def test_a_call_whose_arguments_were_not_logged_is_no_evidence(tmp_path):
     attempt = {"verdict": "correct", "answer": "$391 billion", "calls": [LOOK_UP | {"arguments": {"excerpt": "..."}}]}
 
