@@ -8,9 +8,11 @@ from urllib.parse import quote, unquote
 import httpx2
 from pydantic import BaseModel
 
+from agent_kit import telemetry
 from agent_kit.chunks import Assembly
 from agent_kit.errors import InputError, ServiceError, describe
 from agent_kit.http import http_client
+from agent_kit.telemetry.spans import model_usage
 from agent_kit.thinking import begins_in_thought, without_thinking
 
 Role = Literal["white", "judge"]
@@ -186,11 +188,22 @@ class ModelClient:
         hint = {} if route_by is None else {ROUTE_BY_HEADER: quote(routed_part(route_by))}
         if on_text:
             body |= {"stream": True, "stream_options": {"include_usage": True}}
+        with telemetry.span("chat", "chat", {"messages": messages}, {"gen_ai.request.model": self._name}) as span:
+            done = await self._completion(body, hint | telemetry.headers(), on_text, in_prose=not schema)
+            said = {"role": "assistant", "content": done.text, "tool_calls": done.tool_calls}
+            span.result(
+                {"choices": [{"message": said}]}, model_usage(done.model, done.input_tokens, done.output_tokens)
+            )
+        return done
+
+    async def _completion(
+        self, body: dict[str, Any], sent: dict[str, str], on_text: Callable[[str], None] | None, *, in_prose: bool
+    ) -> Completion:
         try:
-            headers, reply = await self._request("POST", self._completions_path, body, hint, on_text)
+            headers, reply = await self._request("POST", self._completions_path, body, sent, on_text)
             choice, usage = reply["choices"][0], reply.get("usage") or {}
             text = choice["message"].get("content") or ""
-            if text and not schema and choice.get("finish_reason") != "length":
+            if text and in_prose and choice.get("finish_reason") != "length":
                 self.thinks_unmarked = begins_in_thought(text)
             return Completion(
                 text=without_thinking(text),

@@ -12,9 +12,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from agent_kit import telemetry
 from agent_kit.model_client import AUTOMATIC, CLASSIFY_PATH, ROUTE_BY_HEADER, routed_part, seat_name
 from agent_kit.serving import health_route
 from agent_kit.settings import Settings
+from agent_kit.telemetry.spans import TRACEPARENT
 from model_router.backends import Backend
 from model_router.backends.connect import connect, connect_configured
 from model_router.choice import seats
@@ -74,6 +76,10 @@ class _Router:
             await lane.backend.aclose()
 
     async def answer(self, request: Request, body: Json) -> Response:
+        with telemetry.span("route", parent=request.headers.get(TRACEPARENT, "")) as span:
+            return await self._answer(request, body, span)
+
+    async def _answer(self, request: Request, body: Json, span: telemetry.Span) -> Response:
         body, model = with_messages(body), str(body.get("model") or AUTOMATIC)
         if model == AUTOMATIC and self._plan.routes:
             hint = request.headers.get(ROUTE_BY_HEADER)
@@ -92,6 +98,7 @@ class _Router:
             raise
         finally:
             self.metrics.record(call)
+            call.describe_in(span)
 
     async def classify(self, _: Request, body: Json) -> Response:
         text = users_words(messages) if isinstance(messages := body.get("messages"), list) else body.get("text")

@@ -8,6 +8,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, H
 from starlette.requests import Request
 from starlette.responses import Response
 
+from agent_kit.telemetry import Span
 from model_router.wire import Json, json_response
 
 RECENT_CALLS = 200
@@ -27,6 +28,13 @@ class Call:
     error: str | None = None
     seconds: float = 0.0
     time: float = field(default_factory=time.time)
+
+    def describe_in(self, span: Span) -> None:
+        if span:
+            facts = {name: value for name, value in asdict(self).items() if name not in ("seconds", "time")}
+            span.result(attributes={f"tieout.route.{name}": value for name, value in facts.items()})
+            if self.error:
+                span.fail(self.error)
 
 
 class Metrics:

@@ -10,6 +10,7 @@ from agent_kit.errors import InputError
 from agent_kit.model_client import ModelClient, ModelInfo, Role
 from agent_kit.serving import WILDCARDS, http_url, listen_or_move, serve, url_of
 from agent_kit.settings import DEFAULT_PORTS, load_settings
+from agent_kit.telemetry import exporting
 from tieout.processes.lifeline import is_supervised
 from tieout.processes.sidecars import sidecars
 from tieout.processes.supervisor import Supervisor, notify_on_stderr
@@ -31,7 +32,7 @@ def serve_green(host: str | None, port: int | None, card_url: str | None) -> Non
             return Judges(router.url, router.judges) if router else Judges()
 
         listing = _listing(host, listener, card_url)
-        with sidecars(start_judges) as judges:
+        with sidecars(start_judges) as judges, exporting(settings, "green"):
             serve(create_app(settings, listing, judges, tools_listener.getsockname()[1]), listener, tools_listener)
 
 
@@ -56,7 +57,7 @@ def serve_white(
         if nearby:
             tools = "at MCP_URL" if settings.mcp_url else f"of `tieout serve tools` at {nearby}, while that runs"
             notify_on_stderr(f"Chat at {url_of(listener)}/chat, with the tools {tools}.")
-        with sidecars(start_agent) as agent:
+        with sidecars(start_agent) as agent, exporting(settings, "white", quiet=is_supervised()):
             serve(create_app(settings, listing, agent, routes, nearby), listener)
 
 
@@ -66,7 +67,10 @@ def serve_router(host: str | None, port: int | None, model: str | None) -> None:
     settings = load_settings(llm_model=model)
     with Supervisor() as supervisor:
         app = create_app(with_configured_models(supervisor, settings))
-        with _listening("router", host or LOOPBACK, port) as listener:
+        with (
+            _listening("router", host or LOOPBACK, port) as listener,
+            exporting(settings, "router", quiet=is_supervised()),
+        ):
             serve(app, listener)
 
 

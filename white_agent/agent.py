@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agent_kit import telemetry
 from agent_kit.model_client import EVALUATE, ModelClient, ModelError, ModelInfo
 from agent_kit.settings import Settings
 from agent_kit.steps import ModelCalled, Reflected, ToolsSelected
@@ -73,10 +74,12 @@ class Agent:
         """Also the tool that matches best, if any matches. Where none are ranked, the server's first stands in."""
         selected, best = toolbox.tools, next((tool.name for tool in toolbox.tools), None)
         if self._settings.tool_rag and toolbox.tools:
-            selection = await self._selector.select(questions[-1], toolbox.tools, earlier=questions[:-1])
-            selected = selection.tools
+            with telemetry.span("select_tools") as span:
+                selection = await self._selector.select(questions[-1], toolbox.tools, earlier=questions[:-1])
+                selected = selection.tools
+                span.result(step := ToolsSelected(selected=[tool.name for tool in selected], scores=selection.scores))
             best = next((name for name, score in selection.scores.items() if score >= FAINT), None)
-            journal.record(ToolsSelected(selected=[tool.name for tool in selected], scores=selection.scores))
+            journal.record(step)
         return await bind(toolbox, selected, self._selector), best
 
     async def _best_draft(self, draft: str, loop: Loop, conversation: Conversation, toolbox: Toolbox) -> str:
@@ -85,7 +88,9 @@ class Agent:
         reflections: list[Reflected] = []
         while all(draft != each.draft for each in reflections):
             found = fault(ground(draft, conversation, toolbox), conversation) if toolbox.tools else None
-            reflections.append(reflection := await reflect(conversation, draft, found, reviewer))
+            with telemetry.span("reflect") as span:
+                reflections.append(reflection := await reflect(conversation, draft, found, reviewer))
+                span.result(reflection)
             conversation.journal.record(reflection)
             if reflection.passed or len(reflections) > MAX_REVISIONS or not loop.steps_left:
                 break

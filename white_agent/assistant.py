@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, replace
 
+from agent_kit import telemetry
 from agent_kit.errors import describe
 from agent_kit.pending import when_ready
 from agent_kit.settings import Settings
@@ -60,6 +61,12 @@ class Assistant:
 
     async def respond(self, inquiry: Inquiry, listener: Listener) -> Answer:
         """The listener is told of every stage but the first, which the caller announces without waiting for this."""
+        with telemetry.trace("white", inquiry.question) as span:
+            answer = await self._respond(inquiry, listener)
+            span.result(answer.text, {"tieout.intent": answer.intent, "tieout.blocked": answer.category})
+        return answer
+
+    async def _respond(self, inquiry: Inquiry, listener: Listener) -> Answer:
         screening = await self._guard.screen(inquiry.question)
         if screening.blocked:
             listener.step(step := Blocked(category=screening.category or "unsafe"))
@@ -67,7 +74,9 @@ class Assistant:
         listener.stage("classification")
         async with inquiry.agent or nullcontext(await when_ready(self._agent)) as agent:
             journal = Journal(agent.model, inquiry.question, listener)
-            found = await self._classify(inquiry, journal)
+            with telemetry.span("classify") as span:
+                found = await self._classify(inquiry, journal)
+                span.result(found.intent)
             entities = found.entities.model_dump(exclude_defaults=True)
             journal.record(Classified(intent=found.intent, entities=entities, off_topic=found.off_topic, by=found.by))
             if found.off_topic and inquiry.finance_only:

@@ -4,6 +4,7 @@ import asyncio
 import re
 import time
 
+from agent_kit import telemetry
 from agent_kit.figures import unsupported
 from agent_kit.steps import ToolCalled
 from agent_kit.templates import render_prompt
@@ -29,10 +30,12 @@ class Loop:
     async def draft(self, first: Wanted) -> str:
         """The model's answer, which is also added to the conversation."""
         conversation = self._conversation
-        answer = await self._act(first)
-        if not answer:
-            conversation.tell(render_prompt("white_agent", "conclude", question=conversation.question))
-            answer = (await conversation.next_action("answer")).answer
+        with telemetry.span("draft") as span:
+            answer = await self._act(first)
+            if not answer:
+                conversation.tell(render_prompt("white_agent", "conclude", question=conversation.question))
+                answer = (await conversation.next_action("answer")).answer
+            span.result(answer)
         conversation.add_answer(answer)
         return answer
 
@@ -68,11 +71,22 @@ class Loop:
         else:
             if self._earlier(call):  # it failed, and its source may need a moment
                 await asyncio.sleep(_RETRY_PAUSE)
-            seen = await self._toolbox.call(call)
+            seen = await self._call(call)
         result, seconds = cut(seen.text, _REPORTED_CHARACTERS), round(time.monotonic() - started, 3)
         step = ToolCalled(tool=call.tool, arguments=call.arguments, result=result, failed=seen.failed, seconds=seconds)
         journal.record(step)
         ended(seen, self._toolbox.hints_of(call.tool))
+        return seen
+
+    async def _call(self, call: Call) -> Observation:
+        """A caller who traces its own tools makes their spans, so that a call is never counted twice."""
+        served = telemetry.has_caller()
+        name = f"call {call.tool}" if served else call.tool
+        with telemetry.span(name, "chain" if served else "tool", call.arguments) as span:
+            seen = await self._toolbox.call(call)
+            span.result(seen.text)
+            if seen.failed:
+                span.fail(seen.text)
         return seen
 
     def _refusal(self, call: Call) -> str | None:

@@ -21,6 +21,7 @@ from agent_kit.loop_settings import LoopSettings
 from agent_kit.model_client import ModelInfo
 from agent_kit.serving import health_route
 from agent_kit.settings import Settings
+from agent_kit.telemetry import continuing
 from white_agent.agent import Agent
 from white_agent.assistant import Assistant
 from white_agent.chats import ChatStore
@@ -81,4 +82,4 @@ def create_app(
     ]
     app = Starlette(routes=routes, lifespan=lifespan, max_body_size=MAX_REQUEST_BYTES)
     names = [urlsplit(listing.url).netloc, *settings.allowed_hosts.replace(",", " ").split()]
-    return same_site_only(guarded(app, settings.white_agent_token), names)
+    return same_site_only(guarded(continuing(app), settings.white_agent_token), names)

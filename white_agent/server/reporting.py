@@ -9,7 +9,7 @@ from a2a.server.tasks import TaskUpdater
 from a2a.types import TaskState
 from google.protobuf.struct_pb2 import Struct
 
-from agent_kit.steps import MAX_REPORT_BYTES, METADATA_KEY, ModelCalled, Noted, Step
+from agent_kit.steps import MAX_REPORT_BYTES, METADATA_KEY, ModelCalled, Noted, Reflected, Step
 from white_agent.answer import Answer
 from white_agent.listener import Listener
 
@@ -31,7 +31,8 @@ def report(answer: Answer) -> dict[str, Any]:
     steps = [*entries.values()]
     if left_out := len(answer.steps) - len(steps):
         steps.append(Noted(text=f"This report has no room for {left_out} of the steps.").model_dump())
-    about = {"input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens}
+    drafts = sum(isinstance(step, Reflected) for step in answer.steps) or min(answer.loops, 1)
+    about = {"input_tokens": answer.input_tokens, "output_tokens": answer.output_tokens, "drafts": drafts}
     outage = {"model_outage": portable(answer.model_outage)} if answer.model_outage else {}
     return {METADATA_KEY: {"steps": steps, **about, **outage}}
 

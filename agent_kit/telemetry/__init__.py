@@ -1,0 +1,86 @@
+"""OpenTelemetry spans. Outside `exporting`, or with no collector, nothing here does any work or imports the SDK."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from agent_kit.telemetry.scrubbing import keep_secret
+from agent_kit.telemetry.spans import NO_SPAN, TRACEPARENT, Attributes, Kind, Span
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp, Receive, Scope, Send
+
+    from agent_kit.settings import Settings
+    from agent_kit.telemetry.tracer import Tracer
+
+__all__ = ["Span", "continuing", "exporting", "has_caller", "headers", "keep_secret", "span", "trace"]
+
+EXIT_SECONDS = 2  # a launcher gives its children 3 s to end
+
+_tracer: "Tracer | None" = None
+_users = 0
+_changing = threading.Lock()
+
+
+@contextlib.contextmanager
+def exporting(settings: "Settings", service: str, *, quiet: bool = False) -> Iterator["Tracer | None"]:
+    """This process traces for as long as any such block is open. With `quiet`, a launcher relays no warning of it."""
+    from agent_kit.telemetry.collectors import collectors
+
+    global _tracer, _users
+    with _changing:
+        if not _users and (usable := [each for each in collectors(settings, quiet=quiet) if each.check()]):
+            from agent_kit.telemetry.tracer import Tracer
+
+            _tracer = Tracer(settings, service, usable)
+        _users += 1
+    try:
+        yield _tracer
+    finally:
+        with _changing:
+            _users -= 1
+            if not _users and (ending := _tracer):
+                _tracer = None
+                ending.close(EXIT_SECONDS)
+
+
+def trace(name: str, given: object = None, attributes: Attributes | None = None, *, new: bool = False) -> Span:
+    """A chain that begins a trace, unless a caller's is under way and it need not be `new`."""
+    return _tracer.trace(name, given, attributes, new=new) if _tracer else NO_SPAN
+
+
+def span(
+    name: str,
+    kind: Kind = "chain",
+    given: object = None,
+    attributes: Attributes | None = None,
+    *,
+    parent: str | None = None,
+    seconds_ago: float = 0,
+) -> Span:
+    """A part of the trace that is under way, or of the span whose `traceparent` is `parent`. With neither, nothing."""
+    return _tracer.span(name, kind, given, attributes, parent, seconds_ago) if _tracer else NO_SPAN
+
+
+def headers() -> dict[str, str]:
+    """What a request needs to carry the trace on: two random numbers, which say nothing of the work."""
+    return _tracer.headers() if _tracer else {}
+
+
+def has_caller() -> bool:
+    """Whether the trace that is under way came with the request."""
+    return _tracer is not None and _tracer.has_caller()
+
+
+def continuing(app: "ASGIApp") -> "ASGIApp":
+    """`app`, whose spans join the trace that a request names."""
+
+    async def join(scope: "Scope", receive: "Receive", send: "Send") -> None:
+        if _tracer is None or scope["type"] != "http":
+            await app(scope, receive, send)
+            return
+        with _tracer.called_from(dict(scope["headers"]).get(TRACEPARENT.encode(), b"").decode("latin-1")):
+            await app(scope, receive, send)
+
+    return join
