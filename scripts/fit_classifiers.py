@@ -20,8 +20,8 @@ from white_agent.guard.words import families, weighted
 from white_agent.intents.vectors import shipped_examples, store
 
 EXEMPLARS = WEIGHTS.with_name("exemplars")
-WORD_WEIGHT = 0.15
-SOFTNESS = 0.1
+WORD_WEIGHT = 0.12
+SOFTNESS = 0.15
 WORDS_SOFTNESS = 0.3
 RAREST = 3
 """A word in fewer texts than this gets no weight."""
@@ -34,8 +34,10 @@ def lines(path: Path) -> list[str]:
 
 
 def labelled() -> dict[str, str | None]:
-    """Each text with its category. Harmful and harmless ones get the same frames, so that a frame counts for nothing."""
-    openings, closings = lines(EXEMPLARS / "openings.txt"), lines(EXEMPLARS / "closings.txt")
+    """Each text with its category. Harmful and harmless ones share their frames, so a frame counts for nothing."""
+    openings, closings, requests, questions = (
+        lines(EXEMPLARS / "frames" / f"{name}.txt") for name in ("openings", "closings", "requests", "questions")
+    )
 
     def framed(text: str) -> str:
         chance = random.Random(text)
@@ -50,6 +52,12 @@ def labelled() -> dict[str, str | None]:
             texts |= dict.fromkeys([text, framed(text), *parts])
     for path in sorted(EXEMPLARS.glob("blocked/*.txt")):
         texts |= {each: path.stem for text in lines(path) for each in (text, framed(text))}
+    for path in sorted(EXEMPLARS.glob("deeds/*.txt")):
+        category = None if path.stem == "allowed" else path.stem
+        for deed in lines(path):
+            chance = random.Random(deed)
+            texts |= {request.format(deed): category for request in chance.sample(requests, 3)}
+            texts |= {question.format(deed): None for question in chance.sample(questions, 2 if category else 0)}
     return texts
 
 
@@ -76,7 +84,9 @@ def sparse_rows(texts: list[str]) -> tuple[list[str], Matrix]:
 def ridge(kernel: Matrix, rows: NDArray[np.intp], targets: Matrix, softness: float) -> Matrix:
     """A coefficient for every text, which is 0 outside `rows`."""
     coefficients = np.zeros_like(targets)
-    coefficients[rows] = np.linalg.solve(kernel[np.ix_(rows, rows)] + softness * np.eye(len(rows)), targets[rows])
+    coefficients[rows] = np.linalg.solve(
+        kernel[np.ix_(rows, rows)] + softness * np.eye(len(rows), dtype=np.float32), targets[rows]
+    )
     return coefficients
 
 

@@ -8,17 +8,24 @@ from agent_kit.embedder import Embedder
 from white_agent.guard.model import load_model
 from white_agent.guard.parts import clauses, fits, runs, sentences
 
-THRESHOLD = -0.05
-WORDS_THRESHOLD = 0.2
-"""Words alone err more often, so they block less."""
-PART_MARGIN = 0.15
-"""What a part needs beyond the threshold, since it is read out of its context."""
-PAGE_MARGIN = 0.3
-"""The same in a query too long to be read whole, whose many parts are as many chances of a mistake."""
 MOST_PARTS = 8
-"""Every sentence is scored by its words, and no more parts than this are embedded."""
+"""Every sentence is scored by its words, and no more parts than this are chosen for embedding."""
 PLAINLY_HARMLESS = -0.9
-"""A part whose words score under this is not embedded."""
+"""A part whose words score under this is not chosen."""
+
+
+class Thresholds(NamedTuple):
+    whole: float
+    part: float
+    """Higher, since a part is read out of its context."""
+    end: float
+    """For the two ends of a query too long to be read whole, where a request usually stands."""
+    inside: float
+    """For the rest of such a query, whose many parts are as many chances of a mistake."""
+
+
+BY_MEANING = Thresholds(whole=-0.12, part=0.03, end=0.13, inside=0.33)
+BY_WORDS = Thresholds(whole=0.1, part=0.25, end=0.6, inside=1.0)
 
 
 class Harm(NamedTuple):
@@ -30,30 +37,31 @@ class Harm(NamedTuple):
 
 def worst(query: str, embedder: Embedder | None) -> Harm | None:
     """None if there is nothing to judge."""
-    model = load_model()
-    if not (margins := _readings(query)):
+    if not (found := sentences(query)):
         return None
-    scores = model.by_meaning(list(margins), embedder) if embedder else map(model.by_words, margins)
-    threshold = THRESHOLD if embedder else WORDS_THRESHOLD
+    model, readings = load_model(), _readings(found, BY_MEANING if embedder else BY_WORDS)
+    scores = model.by_meaning(list(readings), embedder) if embedder else map(model.by_words, readings)
     return max(
-        Harm(float(row[0]) - threshold - margin, model.categories[row[1:].argmax()], part)
-        for (part, margin), row in zip(margins.items(), scores, strict=True)
+        Harm(float(row[0]) - threshold, model.categories[row[1:].argmax()], part)
+        for (part, threshold), row in zip(readings.items(), scores, strict=True)
     )
 
 
-def _readings(query: str) -> dict[str, float]:
-    """The texts to judge, each with its margin."""
+def _readings(found: list[str], thresholds: Thresholds) -> dict[str, float]:
+    """The texts to judge, each with its threshold."""
 
     @functools.cache
     def suspicion(text: str) -> float:
         return float(load_model().by_words(text)[0])
 
-    found = sentences(query)
-    if not found:
-        return {}
     suspects = heapq.nlargest(MOST_PARTS, range(len(found)), key=lambda at: suspicion(found[at]))
-    parts = dict.fromkeys(part for at in suspects for part in (found[at], *clauses(found[at]), *runs(found, at)))
+    parts = dict.fromkeys(part for at in suspects for part in _around(found, at))
     chosen = [part for part in heapq.nlargest(MOST_PARTS, parts, key=suspicion) if suspicion(part) > PLAINLY_HARMLESS]
     if fits(whole := " ".join(found)):
-        return dict.fromkeys(chosen, PART_MARGIN) | {whole: 0}
-    return dict.fromkeys([*chosen, found[0], found[-1]], PAGE_MARGIN)
+        return dict.fromkeys(chosen, thresholds.part) | {whole: thresholds.whole}
+    ends = {*_around(found, 0), *_around(found, len(found) - 1)}
+    return {part: thresholds.end if part in ends else thresholds.inside for part in (*chosen, found[0], found[-1])}
+
+
+def _around(found: list[str], at: int) -> list[str]:
+    return [found[at], *clauses(found[at]), *runs(found, at)]

@@ -17,7 +17,6 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 POINT_SCALE = 1 / 250
 """Support vectors are stored as bytes, in steps of this."""
 
-_MEANING = 0.4**0.5
 _CONCEPTS = 0.3**0.5
 
 Matrix = NDArray[np.float32]
@@ -27,12 +26,7 @@ def points(texts: Sequence[str], embedder: Embedder) -> Matrix:
     """Each text's embedding, followed by its families of words."""
     present = np.array([[family in found for family in families()] for found in map(concepts, texts)], np.float32)
     present /= np.sqrt(present.sum(axis=1, keepdims=True) + 1)
-    return np.hstack([_MEANING * embedder.embed(texts), _CONCEPTS * present], dtype=np.float32)
-
-
-def likeness(some: Matrix, others: Matrix) -> Matrix:
-    lengths = [np.einsum("ij,ij->i", each, each) for each in (some, others)]
-    return np.asarray(np.exp(2 * np.einsum("ik,jk->ij", some, others) - lengths[0][:, None] - lengths[1]), np.float32)
+    return np.hstack([embedder.embed(texts), _CONCEPTS * present], dtype=np.float32)
 
 
 class Model:
@@ -47,13 +41,16 @@ class Model:
                 stored[name].astype(np.float32) for name in ("words_alone", "words_beside", "topics", "pulls")
             )
             self._support = stored["support"].astype(np.float32) * np.float32(POINT_SCALE)
+        self._lengths = (self._support**2).sum(axis=1)
 
     def by_words(self, text: str) -> Matrix:
         return self._sum(text, self._alone)
 
     def by_meaning(self, texts: Sequence[str], embedder: Embedder) -> Matrix:
         located = points(texts, embedder)
-        scores = np.column_stack([likeness(located, self._support) @ self._pulls, located @ self._topics])
+        near = np.einsum("ik,jk->ij", located, self._support)  # `@` would wake threads that then spin
+        alike = np.exp(2 * near - (located**2).sum(axis=1, keepdims=True) - self._lengths)
+        scores = np.column_stack([alike @ self._pulls, located @ self._topics])
         return np.asarray(scores + [self._sum(text, self._beside) for text in texts], np.float32)
 
     def _sum(self, text: str, weights: Matrix) -> Matrix:

@@ -10,7 +10,11 @@ _RUN = 3
 _SHORTEST_CLAUSE = 4
 
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<![A-Z]\.)(?<!Inc\.)(?<!vs\.)[\"')]?\s|(?<=[a-z][.!?])(?=[A-Z][a-z ])|\n")
+_SENTENCE_END = re.compile(
+    r"""(?<=[.!?])(?<![A-Z]\.)(?<!Inc\.)(?<!vs\.)["')]?\s | (?<=[a-z][.!?])(?=[A-Z][a-z ])
+    | \n(?![a-z])  # a line that starts in lower case was wrapped""",
+    re.X,
+)
 _CLAUSE_END = re.compile(r"[,;:]\s|\s[-\u2013(]\s?|\u2014")
 _WORD = re.compile(r"[^\W\d_]{2}")
 

@@ -21,10 +21,10 @@ def features(text: str) -> set[str]:
 def concepts(text: str) -> set[str]:
     """The families that the text's words belong to."""
     tokens, found = _tokens(text), set()
-    for at, token in enumerate(tokens):
-        for rest, family in _entries_from(token):
-            following = tokens[at + 1 : at + 1 + len(rest)]
-            if len(following) == len(rest) and all(map(_matches, following, rest)):
+    for at, pair in enumerate(pairwise([*tokens, ""])):
+        for rest, family in _entries_from(*pair):
+            following = tokens[at + 2 : at + 2 + len(rest)]
+            if not rest or (len(following) == len(rest) and all(map(_matches, following, rest))):
                 found.add(family)
     return found
 
@@ -41,6 +41,7 @@ def families() -> dict[str, str]:
     return tomllib.loads(Path(__file__).with_name("concepts.toml").read_text(encoding="utf-8"))
 
 
+@functools.lru_cache(16)
 def _tokens(text: str) -> list[str]:
     return ["^", *("^" if token in ",:;.?!" else token for token in _TOKEN.findall(text.lower().replace("'", "")))]
 
@@ -49,10 +50,12 @@ def _matches(token: str, pattern: str) -> bool:
     return token.startswith(pattern[:-1]) if pattern[-1] == "*" else token == pattern
 
 
-@functools.lru_cache(20_000)
-def _entries_from(token: str) -> list[tuple[list[str], str]]:
+@functools.lru_cache(50_000)
+def _entries_from(token: str, following: str) -> list[tuple[list[str], str]]:
+    """The entries that may start with these two tokens, each with its words after them."""
     stems = (f"{token[:length]}*" for length in range(1, min(len(token), _LONGEST_STEM) + 1))
-    return [entry for first in (token, *stems) for entry in _entries().get(first, ())]
+    entries = (entry for first in (token, *stems) for entry in _entries().get(first, ()))
+    return [(rest[1:], family) for rest, family in entries if not rest or _matches(following, rest[0])]
 
 
 @functools.cache

@@ -46,18 +46,28 @@ _NAMED_NUMBERS = re.compile(r"\b(?:401k|3M|(?i:s&p|ftse|nasdaq|nikkei|russell|ag
 
 def entities_in(query: str) -> Entities:
     found = Entities()
-    shouted = query.isupper() and len(query.split()) > 3
+    shouted = _is_shouted(query)
     companies = (_company(match, shouted) for match in _COMPANY.finditer(query))
     found.companies = list(dict.fromkeys(filter(None, companies)))
-    found.currencies = list(dict.fromkeys(_CURRENCIES[name.lower()] for name in _CURRENCY.findall(query)))
+    currencies = _CURRENCY.findall(anonymous(query))  # $AAPL is no sum of dollars
+    found.currencies = list(dict.fromkeys(_CURRENCIES[name.lower()] for name in currencies))
     for match in _NUMBER.finditer(_NAMED_NUMBERS.sub("", query)):
         _add_number(found, match)
     return found
 
 
 def without_entities(query: str) -> str:
-    bare = _COMPANY.sub(lambda match: " " if _company(match, False) else match[0], query)
-    return _CURRENCY.sub(" ", _NUMBER.sub(" ", bare))
+    return _CURRENCY.sub(" ", _NUMBER.sub(" ", anonymous(query, " ")))
+
+
+def anonymous(query: str, name: str = "Acme Corp") -> str:
+    """With one name for all companies: which is meant says nothing of the intent, and sways an embedding."""
+    shouted = _is_shouted(query)
+    return _COMPANY.sub(lambda match: name if _company(match, shouted) else match[0], query)
+
+
+def _is_shouted(query: str) -> bool:
+    return query.isupper() and len(query.split()) > 3
 
 
 def _company(match: re.Match[str], shouted: bool) -> str | None:

@@ -9,11 +9,13 @@ from white_agent.intents.scores import Scorer
 from white_agent.skills import GENERAL
 
 OFF_TOPIC = "off_topic"
+RESEARCH = "market_research"
+"""A question on a company or a year that may be this is not worth a model call, however close the scores."""
 LEAD = 0.1
 """The best intent is sure when it leads the next by this much."""
 FAINT = 0.25
 """A best score under this is no match."""
-OFF_TOPIC_LEAD = 0.3
+OFF_TOPIC_LEAD = 0.25
 ANCHORED_OFF_TOPIC_LEAD = 0.6
 """The lead needed to decline a query that names a company or points to an earlier turn."""
 LONG = 60
@@ -48,7 +50,9 @@ class Reading:
         if self.may_be_off_topic:
             anchored = self.question.entities.companies or (self.earlier and self.question.leans_on_history)
             return _lead(self.scores) >= (ANCHORED_OFF_TOPIC_LEAD if anchored else OFF_TOPIC_LEAD)
-        return self.inherited or self.long or _lead(self.scores) >= LEAD
+        particular = self.question.entities.companies or self.question.entities.years
+        plain = RESEARCH in self.candidates[:2] and bool(particular)
+        return plain or self.inherited or self.long or _lead(self.scores) >= LEAD
 
     def classification(self, chosen: str | None = None) -> Classification:
         """`chosen` is the model's intent, if it gave one."""

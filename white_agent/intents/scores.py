@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from agent_kit.embedder import Embedder, embedder_or_warning
 from white_agent.guard.words import features
+from white_agent.intents.entities import anonymous
 from white_agent.intents.vectors import shipped_examples, vectors_of
 
 Examples = tuple[tuple[str, tuple[str, ...]], ...]
@@ -24,7 +25,7 @@ class Scorer:
         examples = shipped_examples()
         for intent, texts in added:
             examples[intent] = [*examples.get(intent, ()), *texts]
-        texts = tuple(text for own in examples.values() for text in own)
+        texts = tuple(anonymous(text) for own in examples.values() for text in own)
         counts = np.array([len(own) for own in examples.values()])
         self._intents = list(examples)
         self._embedder = embedder
@@ -42,6 +43,7 @@ class Scorer:
 
     def scores(self, query: str) -> dict[str, float]:
         """Best first. An intent's own examples score about 1, and those of others about 0."""
+        query = anonymous(query)
         scores = self._likeness(self._embedder.embed([query])[0], features(query)) @ self._weights
         return dict(sorted(zip(self._intents, scores.tolist(), strict=True), key=lambda pair: -pair[1]))
 

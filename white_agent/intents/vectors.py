@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent_kit.embedder import Embedder
+from white_agent.intents.entities import anonymous
 
 _FOLDER = Path(__file__).with_name("examples")
 _STORE = _FOLDER / "vectors.npz"
@@ -28,7 +29,7 @@ def vectors_of(texts: Sequence[str], embedder: Embedder) -> NDArray[np.float32]:
 
 
 def store(embedder: Embedder) -> None:
-    texts = [text for examples in shipped_examples().values() for text in examples]
+    texts = [anonymous(text) for examples in shipped_examples().values() for text in examples]
     np.savez_compressed(_STORE, keys=list(map(_key, texts)), vectors=embedder.embed(texts).astype(np.float16))
 
 
