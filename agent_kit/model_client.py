@@ -12,7 +12,7 @@ from agent_kit import telemetry
 from agent_kit.chunks import Assembly
 from agent_kit.errors import InputError, ServiceError, describe
 from agent_kit.http import http_client
-from agent_kit.telemetry.spans import model_usage
+from agent_kit.telemetry.spans import end_chat
 from agent_kit.thinking import begins_in_thought, without_thinking
 
 Role = Literal["white", "judge"]
@@ -188,12 +188,10 @@ class ModelClient:
         hint = {} if route_by is None else {ROUTE_BY_HEADER: quote(routed_part(route_by))}
         if on_text:
             body |= {"stream": True, "stream_options": {"include_usage": True}}
-        with telemetry.span("chat", "chat", {"messages": messages}, {"gen_ai.request.model": self._name}) as span:
+        with telemetry.chat_span(self._name, messages) as span:
             done = await self._completion(body, hint | telemetry.headers(), on_text, in_prose=not schema)
             said = {"role": "assistant", "content": done.text, "tool_calls": done.tool_calls}
-            span.result(
-                {"choices": [{"message": said}]}, model_usage(done.model, done.input_tokens, done.output_tokens)
-            )
+            end_chat(span, done.model, said, done.input_tokens, done.output_tokens)
         return done
 
     async def _completion(

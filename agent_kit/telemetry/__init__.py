@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from agent_kit.settings import Settings
     from agent_kit.telemetry.tracer import Tracer
 
-__all__ = ["Span", "continuing", "exporting", "has_caller", "headers", "keep_secret", "span", "trace"]
+__all__ = ["Span", "chat_span", "continuing", "exporting", "has_caller", "headers", "keep_secret", "span", "trace"]
 
 EXIT_SECONDS = 2  # a launcher gives its children 3 s to end
 
@@ -61,6 +61,11 @@ def span(
 ) -> Span:
     """A part of the trace that is under way, or of the span whose `traceparent` is `parent`. With neither, nothing."""
     return _tracer.span(name, kind, given, attributes, parent, seconds_ago) if _tracer else NO_SPAN
+
+
+def chat_span(model: str, messages: object) -> Span:
+    """For a call of a model, in OpenAI's form, which `end_chat` completes."""
+    return span("chat", "chat", {"messages": messages}, {"gen_ai.request.model": model})
 
 
 def headers() -> dict[str, str]:

@@ -38,9 +38,7 @@ def trace_id(traceparent: str) -> str:
     return traceparent[3:35]
 
 
-def model_usage(model: str, input_tokens: int | None, output_tokens: int | None) -> Attributes:
-    return {
-        "gen_ai.response.model": model,
-        "gen_ai.usage.input_tokens": input_tokens,
-        "gen_ai.usage.output_tokens": output_tokens,
-    }
+def end_chat(span: Span, model: str, message: object, input_tokens: object, output_tokens: object) -> None:
+    counts = {"gen_ai.usage.input_tokens": input_tokens, "gen_ai.usage.output_tokens": output_tokens}
+    known = {name: count for name, count in counts.items() if isinstance(count, int) and count > 0}
+    span.result({"choices": [{"message": message}]}, {"gen_ai.response.model": model, **known})

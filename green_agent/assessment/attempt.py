@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from agent_kit import telemetry
 from agent_kit.steps import Step
 from green_agent.judge import Judge
 from green_agent.participants import Participant
@@ -19,6 +20,7 @@ from green_agent.runs.attempts import Attempt
 from green_agent.runs.events import Answered, Event, Judged, Started, ToolCalled
 from green_agent.runs.manifest import RunConfig
 from green_agent.suites.task import Task
+from green_agent.telemetry.spans import attempt_span, end_attempt, tool_span
 from tools.host import Grant, ToolCall, ToolHost
 from tools.sources import Sources
 
@@ -48,9 +50,20 @@ class World:
 
 async def finish_attempt(attempt: Attempt, task: Task, participant: Participant, world: World) -> None:
     """Do whatever `attempt` still lacks. A saved answer is judged without asking the agent again."""
-    if needs_asking(attempt):
-        await _ask(attempt, task, participant, world)
-    await _judge(attempt, task, world)
+    if not needs_asking(attempt):
+        await _judge(attempt, task, world)
+        return
+    with attempt_span(attempt, task) as whole:
+        await _ask(attempt, task, participant, world, whole)
+        await _judge(attempt, task, world)
+        end_attempt(whole, attempt)
+
+
+async def ask_attempt(attempt: Attempt, task: Task, participant: Participant, world: World) -> None:
+    """Only save an answer, for `finish_attempt` to judge elsewhere. `task` needs no reference."""
+    with attempt_span(attempt, task) as whole:
+        await _ask(attempt, task, participant, world, whole)
+        end_attempt(whole, attempt)
 
 
 def needs_asking(attempt: Attempt) -> bool:
@@ -63,22 +76,24 @@ def leave_unscored(attempt: Attempt, world: World, reason: str) -> None:
     _record(attempt, world, Judged, verdict="unscored", reason=reason, step=INTERRUPTED_STEP)
 
 
-async def _ask(attempt: Attempt, task: Task, participant: Participant, world: World) -> None:
+async def _ask(attempt: Attempt, task: Task, participant: Participant, world: World, whole: telemetry.Span) -> None:
     def on_call(call: ToolCall) -> None:
         _record(attempt, world, ToolCalled, **dict(call))
+        tool_span(span, call, own_agent=participant.spec.supervised)
 
     asking = Asking(task.turns, Clock(world.config.timeout), on_step=world.on_step, user_context=task.user_context)
     asking.usage = Usage(price=participant.spec.price, max_cost=world.config.max_cost)
     mode = "none" if world.config.tool_profile == "none" else participant.spec.tool_mode
-    async with tools_granted(asking, mode, participant.spec, world, task.as_of, on_call):
-        attempt.try_ += 1
-        _record(attempt, world, Started)
-        try:
-            answer = await checked_answer(participant.ask(asking), asking)
-            outcome = {"answer": _storable(participant.hide_secrets(answer))}
-        except AgentFailure as failure:
-            detail = participant.hide_secrets(str(failure))[:MAX_DETAIL_CHARACTERS]
-            outcome = {"failure": failure.cause, "detail": _storable(detail)}
+    with telemetry.span("ask") as span:
+        async with tools_granted(asking, mode, participant.spec, world, task.as_of, on_call):
+            attempt.try_ += 1
+            _record(attempt, world, Started)
+            try:
+                answer = await checked_answer(participant.ask(asking), asking)
+                outcome = {"answer": _storable(participant.hide_secrets(answer))}
+            except AgentFailure as failure:
+                detail = participant.hide_secrets(str(failure))[:MAX_DETAIL_CHARACTERS]
+                outcome = {"failure": failure.cause, "detail": _storable(detail)}
     told_of_tools = mode != "none" and participant.spec.question_format != "bare"
     _record(
         attempt,
@@ -91,6 +106,7 @@ async def _ask(attempt: Attempt, task: Task, participant: Participant, world: Wo
         input_tokens=asking.usage.input_tokens,
         output_tokens=asking.usage.output_tokens,
         cost=asking.usage.cost,
+        traceparent=whole.traceparent,
     )
 
 
@@ -159,12 +175,14 @@ def _storable(text: str) -> str:
 
 async def _judge(attempt: Attempt, task: Task, world: World) -> None:
     assert attempt.answered
-    if attempt.answered.failure:
-        verdict = {"verdict": "failed", "reason": attempt.answered.detail, "step": "agent"}
-    else:
-        verdict = dict(await world.judge.grade(task, attempt.answered.answer))
-    if verdict["verdict"] != "correct" and (excuse := source_verdict(attempt, task)):
-        verdict = excuse
+    with telemetry.span("judge", parent=attempt.answered.traceparent) as span:
+        if attempt.answered.failure:
+            verdict = {"verdict": "failed", "reason": attempt.answered.detail, "step": "agent"}
+        else:
+            verdict = dict(await world.judge.grade(task, attempt.answered.answer))
+        if verdict["verdict"] != "correct" and (excuse := source_verdict(attempt, task)):
+            verdict = excuse
+        span.result(verdict)
     _record(attempt, world, Judged, **verdict)
 
 

@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field
 
+from agent_kit.telemetry import chat_span
+from agent_kit.telemetry.spans import end_chat
 from agent_kit.templates import render_prompt
 from green_agent.participants.answers import answer_in_text
 from green_agent.participants.asking import Asking
@@ -104,10 +106,13 @@ class ChatConversation:
         body = json.dumps(self._request).encode()
         if len(body) > MAX_CONVERSATION_BYTES:
             raise AgentFailure("too_large", f"The conversation is larger than {MAX_CONVERSATION_BYTES // 2**20} MiB.")
-        response = await self._line.post(self._url, content=body, headers={"Content-Type": "application/json"})
-        completion = _Completion.model_validate_json(response.content)
-        self._asking.usage.add(*map((completion.usage or {}).get, ("prompt_tokens", "completion_tokens", "cost")))
-        said = completion.choices[0].message
+        with chat_span(self._request["model"], self._messages) as span:
+            response = await self._line.post(self._url, content=body, headers={"Content-Type": "application/json"})
+            completion = _Completion.model_validate_json(response.content)
+            said = completion.choices[0].message
+            used = [*map((completion.usage or {}).get, ("prompt_tokens", "completion_tokens", "cost"))]
+            end_chat(span, self._request["model"], said, used[0], used[1])
+        self._asking.usage.add(*used)
         # Sent back whole, since some providers sign their function calls.
         self._messages.append({"role": "assistant"} | {key: value for key, value in said.items() if value})
         self._messages[-1].setdefault("content", "")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from agent_kit.errors import InputError
+from agent_kit.telemetry import keep_secret
 
 VARIABLE = r"[A-Z_][A-Z0-9_]{0,199}"
 _REFERENCE = re.compile(rf"\$\{{({VARIABLE})\}}")
@@ -37,7 +38,9 @@ class Credentials:
     @classmethod
     def read(cls, api_key_env: str | None, headers: dict[str, str]) -> Self:
         bearer = {"Authorization": f"Bearer ${{{api_key_env}}}"} if api_key_env else {}
-        return cls({name.lower(): _expand(name, value) for name, value in (bearer | headers).items()})
+        credentials = cls({name.lower(): _expand(name, value) for name, value in (bearer | headers).items()})
+        keep_secret(*credentials._secrets())
+        return credentials
 
     def hide(self, text: str) -> str:
         """`text` without the secrets that an agent has echoed."""

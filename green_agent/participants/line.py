@@ -9,6 +9,7 @@ from typing import Any
 
 import httpx2
 
+from agent_kit import telemetry
 from agent_kit.http import is_loopback, retry_after, ssl_context
 from green_agent.participants.body import bounded
 from green_agent.participants.clock import Clock
@@ -75,6 +76,8 @@ class Line(httpx2.AsyncClient):
     async def send(self, request: httpx2.Request, *, stream: bool = False, **_: Any) -> httpx2.Response:
         """A successful response of bounded size. Any other status raises `HttpFailure`."""
         retries = 0
+        if trace := telemetry.headers():
+            request.headers.update(trace)
         while True:
             if wait := self._access.book_turn():
                 await (self._clock.wait_uncounted(wait) if self._clock else asyncio.sleep(wait))

@@ -72,7 +72,7 @@ class ParticipantSpec(BaseModel):
             elif name in _OPTIONS or name in _SHORT_NAMES.values():
                 fields[_SHORT_NAMES.get(name, name)] = value.strip()
             else:
-                raise InputError(f"--white has no option {name}. Use: {', '.join(_OPTIONS)}.")
+                raise InputError(f"--white has no option {name}. Use: {', '.join(_OPTIONS)}, replica.")
         return cls.from_fields(fields)
 
     @classmethod

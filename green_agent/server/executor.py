@@ -22,6 +22,7 @@ from green_agent.server.progress import reporting
 from green_agent.server.remote import create_run
 from green_agent.server.request import USAGE, AssessmentRequest, parse_plain_request, parse_request
 from green_agent.stats.summary import Result, Summary
+from green_agent.telemetry import publishing
 
 _NO_CALLS = "Warning: no attempt of {} called a tool. If it has no route to them, see relay mode."
 
@@ -75,7 +76,8 @@ class AssessmentExecutor(TaskExecutor):
             if request.config.ticket:
                 ticket = tickets.redeem(request.config.ticket)
                 run = await asyncio.to_thread(RunFolder.open, ticket.folder)
-                await self._assessor.assess(run, ticket.router_url, progress, ticket.found, ticket.seconds_spent)
+                async with publishing(self._assessor.settings, run):
+                    await self._assessor.assess(run, ticket.router_url, progress, ticket.found, ticket.seconds_spent)
                 return None
             if self._assessor.settings.tickets_only:
                 raise InputError("This green agent works for one launcher. Start your own with `tieout serve green`.")
@@ -87,7 +89,8 @@ class AssessmentExecutor(TaskExecutor):
         judges = await when_ready(self._judges)
         run = await create_run(request, self._assessor.settings, judges.models)
         try:
-            await self._assessor.assess(run, judges.router_url, progress)
+            async with publishing(self._assessor.settings, run):
+                await self._assessor.assess(run, judges.router_url, progress)
         except InputError:
             if not progress.total:  # refused before any attempt, so there is nothing to keep
                 shutil.rmtree(run.path, ignore_errors=True)

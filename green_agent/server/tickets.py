@@ -16,6 +16,7 @@ from pydantic import BaseModel
 from agent_kit.errors import InputError, ServiceError
 from agent_kit.paths import runtime_folder
 from agent_kit.settings import Settings
+from agent_kit.telemetry.collectors import collectors
 from green_agent.participants.cards import Found
 
 
@@ -56,13 +57,14 @@ def redeem(name: str) -> Ticket:
 
 
 def tool_settings(settings: Settings) -> dict[str, str]:
-    """What shapes the tools but does not travel with a ticket, in a form that anyone may see and compare."""
+    """What shapes the tools or the traces but is not in a ticket, in a form that anyone may see and compare."""
     values = {
         "SEC_USER_AGENT": bool(settings.sec_user_agent),
         "BRAVE_API_KEY": bool(settings.brave_api_key),
         "EMBEDDING_MODEL": settings.embedding_model,
         "MAX_FILINGS_PER_QUESTION": settings.max_filings_per_question,
         "TOOL_BASE_URL": settings.tool_base_url,
+        "TRACING": [(each.address, settings.mlflow_experiment_name) for each in collectors(settings)],
     }
     return {name: hashlib.sha256(repr(value).encode()).hexdigest()[:8] for name, value in values.items()}
 
