@@ -53,7 +53,11 @@ def comparison_values(sides: Sequence[Side], comparison: Comparison) -> dict[str
 
 def _standing(rank: int, side: Side, entrant: Entrant) -> Standing:
     record = next(each for each in side.run.manifest.participants if each.name == entrant.participant)
-    about = (record.model_info.name if record.model_info else record.model, record.loop)
+    model, profile = (
+        record.model_info.name if record.model_info else record.model,
+        side.run.manifest.config.tool_profile,
+    )
+    about = (model, record.loop, profile != "full" and f"tool profile {profile}")
     seconds = [row.seconds for row in side.rows if row.seconds is not None]
     tokens = (row.input_tokens + (row.output_tokens or 0) for row in side.rows if row.input_tokens is not None)
     return Standing(

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 
 from green_agent.stats.rows import Row
 
-MAX_ATTEMPTS_SHOWN = 200
+MAX_ATTEMPTS_SHOWN = 300
+SAMPLE = 100
+"""How many are shown of a run that cannot be shown whole."""
 CORRECT_WEIGHT = 4
 """A large run shows this many attempts of each cause for one that is correct."""
 TIME_EDGES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 3, 5, 7, 10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600, 1800)
@@ -61,7 +63,8 @@ class Digest:
 
     def shown(self) -> list[Row]:
         """The most telling first, so that a page which runs out of room still has some of every cause."""
-        return [row for _, _, row in sorted(self._kept, reverse=True)]
+        rows = [row for _, _, row in sorted(self._kept, reverse=True)]
+        return rows if len(rows) == self._seen else rows[:SAMPLE]
 
 
 def cause_of(row: Row) -> str | None:

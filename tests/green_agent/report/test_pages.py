@@ -151,8 +151,8 @@ def test_the_charts_count_every_attempt_and_a_large_run_shows_some_of_each_cause
     assert texts(page, ".tallies tr") == ["Wrong, and called no tool 700", "Declined to answer 2", "Ran out of time 1"]
     assert texts(page, ".histogram .value") == ["999", "1"]
     shown = [entry.attributes["data-verdict"] for entry in page.css(".entry")]
-    assert (shown.count("failed"), shown.count("refusal"), shown[-1], len(shown)) == (1, 2, "correct", 200)
-    assert "shows 200 of 1,000 attempts" in words(page.css_first("#attempts .notice"))
+    assert (shown.count("failed"), shown.count("refusal"), shown[-1], len(shown)) == (1, 2, "correct", 100)
+    assert "shows 100 of 1,000 attempts" in words(page.css_first("#attempts .notice"))
 
 
 def test_huge_attempts_leave_the_page_small_and_say_what_is_missing(tmp_path):
