@@ -24,7 +24,7 @@ USER = {"portfolio": [{"symbol": symbol, "value": value} for symbol, value in VA
 @pytest.fixture(scope="module")
 def closes(shared_data):
     table = close_table(shared_data, ["AAPL", "KO", "XLE", "SPY", "QQQ", "GEV", "TLT"], "2023")
-    return table.rename(columns={"TLT": "EURUSD=X"})  # any series will do for a rate
+    return table.rename(columns={"TLT": "EURUSD=X"}).assign(**{"SAP.DE": table.QQQ})  # any series will do for these
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +86,7 @@ async def test_every_shared_user_gets_an_answer_and_nothing_is_passed_off_as_a_m
 
 
 async def test_the_return_is_that_of_buying_and_holding_with_the_exchange_rate(priced, closes):
-    user = {"portfolio": [*USER["portfolio"], {"symbol": "QQQ", "value": 10, "currency": "EUR"}]}
+    user = {"portfolio": [*USER["portfolio"], {"symbol": "SAP.DE", "value": 10, "currency": "EUR"}]}
     outcome = await call(
         priced, "check_portfolio_health", user | {"preferences": {"preferred_benchmark": "Nasdaq 100"}}
     )
@@ -99,6 +99,43 @@ async def test_the_return_is_that_of_buying_and_holding_with_the_exchange_rate(p
     assert found["return_percent"] == pytest.approx(100 * (worth.iloc[-1] / worth.iloc[0] - 1), abs=0.0051)
     assert found["benchmark_return_percent"] == round(100 * (year.QQQ.iloc[-1] / year.QQQ.iloc[0] - 1), 2)
     assert outcome.result["equity_curve"][-1]["strategy"] == pytest.approx(100 + found["return_percent"])
+
+
+async def test_stored_prices_are_in_the_currency_of_their_exchange(priced, closes):
+    last = closes.iloc[-1]
+    abroad = await call(priced, "get_portfolio", holding(symbol="SAP.DE", quantity=2))
+    assert abroad.result["total_value"] == pytest.approx(2 * last["SAP.DE"] * last["EURUSD=X"], abs=0.01)
+
+    in_euros = {"base_currency": "EUR", "exchange_rates": {"USD": 0.5}}
+    at_home = await call(priced, "get_portfolio", holding(symbol="KO", quantity=10) | in_euros)
+    assert at_home.result["total_value"] == pytest.approx(5 * last.KO, abs=0.01)
+
+    bought_in_euros = holding(symbol="SPY", value=10, currency="EUR") | {"base_currency": "USD"}
+    assert (await call(priced, "check_portfolio_health", bought_in_euros)).result["performance"][
+        "difference_points"
+    ] == 0
+
+
+async def test_a_value_stands_as_given_while_its_exchange_tells_the_currency_at_risk(starter):
+    user = {"portfolio": [{"symbol": "7203.T", "value": 250}, {"symbol": "BRK.B", "value": 750}]}
+    assert "By currency: USD 75.0%, JPY 25.0%" in (await call(starter, "check_portfolio_health", user)).text
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"symbol": "USD", "value": 100}, {"USD CASH": 100}),
+        ({"symbol": "USD", "quantity": 100}, {"USD CASH": 100}),
+        ({"symbol": "USD", "quantity": 2, "price": 50}, {"USD": 100}),
+        ({"symbol": "EUR", "quantity": 100}, {"EUR CASH": 110}),
+        ({"symbol": "Cash (EUR)", "quantity": 100}, {"CASH (EUR)": 110}),
+        ({"symbol": "EUR cash", "value": 100}, {"EUR CASH": 100}),
+        ({"symbol": "KO", "value": 100, "purchased_at": "2024-03-01T14:30:00.000Z"}, {"KO": 100}),
+    ],
+)
+async def test_cash_and_dates_as_apps_send_them(starter, fields, expected):
+    user = holding(**fields) | {"base_currency": "USD", "exchange_rates": {"EUR": 1.1}}
+    assert values(await call(starter, "get_portfolio", user)) == expected
 
 
 async def test_risk_agrees_with_an_independent_calculation_as_of_a_date(priced, closes):

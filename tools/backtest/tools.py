@@ -15,7 +15,7 @@ from tools.market.common import Ticker, has_prices
 from tools.market.measures import equity_curve, thinned
 from tools.market.prices import stored_symbols
 from tools.market.quotes import Quote, Quotes
-from tools.market.symbols import yahoo_symbol
+from tools.market.symbols import exchange_currency, yahoo_symbol
 from tools.market.window import LONGEST_CLOSURE, End, months_before
 from tools.owner import is_owner
 from tools.portfolio.valuation import some_of
@@ -108,7 +108,7 @@ async def _default_universe(context: Context, quotes: Quotes, market: Quote) -> 
 
 async def _stock(symbol: str, factor: Factor, market: Quote, quotes: Quotes, context: Context) -> Stock | None:
     quote = await quotes.of(symbol)
-    if quote is None or (quote.currency and market.currency and quote.currency != market.currency):
+    if quote is None or len({each.currency or exchange_currency(each.symbol) for each in (quote, market)} - {None}) > 1:
         return None
     score = await scorer_of(factor, quote, context)
     return Stock(quote, score) if score else None

@@ -1,5 +1,6 @@
 """Many symbols' prices for one call: each read once, kept small, and put in one currency where that is asked."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from tools.market.window import LONGEST_CLOSURE
 from tools.tool import Context
 
 _QUOTED_IN_SUBUNITS = (".L", ".JO", ".TA")
+_US_TICKER = re.compile("[A-Z]+(?:-[A-Z])?")
 _FUNDS = {
     "s&p500": "SPY",
     "sp500": "SPY",
@@ -28,13 +30,14 @@ _FUNDS = {
 class Quote:
     symbol: str
     currency: str | None
-    """None for stored prices."""
+    """Stored prices name none, so for them it is known only of a US ticker."""
     days: list[date]
     levels: list[float]
     """With dividends reinvested. They serve returns only."""
     price: float | None
     """Of one share on the last day, in whole units of its currency. None where only an index is known."""
     splits: dict[date, float]
+    stored: bool
 
     def level_on(self, day: date) -> float:
         """At the last close by then. The day must not be before the first."""
@@ -95,5 +98,6 @@ class Quotes:
         price: float | None = history.bars[-1].level / (1 if currency == history.currency else 100)
         if history.splits is None and (as_of or history.symbol.endswith(_QUOTED_IN_SUBUNITS)):
             price = None
+        currency = currency or ("USD" if _US_TICKER.fullmatch(history.symbol) else None)
         days, levels = [bar.date for bar in history.bars], [bar.adjusted_close for bar in history.bars]
-        return Quote(history.symbol, currency, days, levels, price, history.splits or {})
+        return Quote(history.symbol, currency, days, levels, price, history.splits or {}, history.splits is None)

@@ -15,6 +15,24 @@ MAX_QUERY_CHARACTERS = 100
 _SYMBOL = re.compile(r"\^?[A-Z0-9][A-Z0-9.=&-]{0,19}")
 _ISIN = re.compile(r"[A-Z]{2}[A-Z0-9]{9}[0-9]")  # yfinance would look one up by a request of its own
 _SHARE_CLASS = re.compile(r"([A-Z]{1,5})[./]([AB])")  # other suffixes, such as .L and .T, are exchanges
+_EXCHANGES = {
+    "EUR": "AS BR DE F HE IR LS MC MI PA VI",
+    "GBP": "L",
+    "CHF": "SW",
+    "SEK": "ST",
+    "DKK": "CO",
+    "NOK": "OL",
+    "CAD": "TO V",
+    "JPY": "T",
+    "HKD": "HK",
+    "CNY": "SS SZ",
+    "KRW": "KS KQ",
+    "TWD": "TW",
+    "SGD": "SI",
+    "INR": "NS BO",
+    "AUD": "AX",
+}
+_CURRENCIES = {suffix: currency for currency, suffixes in _EXCHANGES.items() for suffix in suffixes.split()}
 
 
 class Listing(BaseModel):
@@ -33,6 +51,11 @@ def yahoo_symbol(ticker: str) -> str:
     if not _SYMBOL.fullmatch(symbol) or _ISIN.fullmatch(symbol):
         raise ToolError(f"{ticker[:40]!r} is not a ticker such as AAPL or 7203.T. Look it up with find_company.")
     return symbol
+
+
+def exchange_currency(ticker: str) -> str | None:
+    """The usual one on the exchange that a suffix such as `.T` names."""
+    return _CURRENCIES.get(ticker.partition(".")[2])
 
 
 async def search_symbols(sources: "Sources", query: str) -> list[Listing]:

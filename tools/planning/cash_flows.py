@@ -31,7 +31,9 @@ class Discounted(BaseModel):
         elif rates:
             lines.append(f"There is no one IRR: each of {rates} makes the NPV zero. Go by the NPV.")
         else:
-            lines.append("There is no IRR. Money paid out must be negative, and money received positive.")
+            lines.append(
+                "There is no IRR: no rate makes the NPV zero. Outlays must be negative, and receipts positive."
+            )
         return "\n".join([*lines, "The first cash flow is today's, and rates are for the period between two flows."])
 
 

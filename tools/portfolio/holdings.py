@@ -5,15 +5,18 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PositiveFloat, ValidationError, model_validator
 
 from tools.portfolio.fields import candidates
 
 MAX_HOLDINGS = 500
 LIST_KEYS = ("portfolio", "positions", "holdings")
 _CASH = re.compile(
-    r"\$?(?:[A-Z]{3} )?CASH(?: (?:&|AND|BALANCE)\b.*| [A-Z]{3})?|PENDING ACTIVITY|[A-Z]{3}XX|.+\*\*"  # money funds
+    r"\$?(?:[A-Z]{3} )?CASH(?: (?:&|AND|BALANCE)\b.*| \(?[A-Z]{3}\)?)?|PENDING ACTIVITY|[A-Z]{3}XX|.+\*\*"
 )
+"""The last two are money funds."""
+_CODES = "USD|EUR|GBP|CHF|JPY|CAD|AUD|NZD|SGD|HKD|INR"
+_CASH_IN = re.compile(rf"({_CODES}) CASH|CASH \(?({_CODES})\)?")
 _PENCE = ("GBX", "GBp")
 
 
@@ -25,6 +28,10 @@ def _currency(code: str) -> str:
     if not re.fullmatch("[A-Za-z]{3}", code := code.strip()):
         raise ValueError(f"{code[:20]!r} is not a currency code such as USD")
     return code.upper()
+
+
+def _without_time(day: Any) -> Any:
+    return day[:10] if isinstance(day, str) and day[10:11] in ("T", " ") else day
 
 
 Amount = Annotated[float, Field(strict=False, ge=-1e15, le=1e15, allow_inf_nan=False)]
@@ -41,7 +48,7 @@ class Holding(BaseModel):
     cost: Amount | None = None
     currency: Currency | None = None
     sector: Label | None = None
-    purchased_at: date | None = None
+    purchased_at: Annotated[date, BeforeValidator(_without_time)] | None = None
 
     @property
     def is_cash(self) -> bool:
@@ -83,6 +90,7 @@ def holding_from(fields: Mapping[str, Any]) -> Holding:
         holding = Holding.model_validate(named | ({"currency": "GBP"} if pence else {}))
     except ValidationError as error:
         raise ValueError(_cause(error)) from None
+    _settle_cash(holding, each)
     if holding.quantity is not None:
         units = holding.quantity / (100 if pence else 1)
         if holding.value is None and (each.price is not None or holding.is_cash):
@@ -92,6 +100,16 @@ def holding_from(fields: Mapping[str, Any]) -> Holding:
     if holding.cost and (holding.quantity or holding.value or 0) < 0:  # brokers differ on the sign of a short's cost
         holding.cost = -abs(holding.cost)
     return holding
+
+
+def _settle_cash(holding: Holding, each: _PerShare) -> None:
+    """A currency's code is cash, of which a quantity counts that currency's units. `USD` is also a fund's ticker."""
+    totals = {holding.value, holding.cost} if holding.quantity else set()
+    has_share_price = {each.price, each.average_cost} - {None, 1} or totals - {None, holding.quantity}
+    if re.fullmatch(_CODES, holding.symbol) and not (holding.symbol == "USD" and has_share_price):
+        holding.symbol += " CASH"
+    if (named := _CASH_IN.fullmatch(holding.symbol)) and holding.value is None and each.price is None:
+        holding.currency = named[1] or named[2]
 
 
 def portfolio_from(holdings: list[Holding], about: Mapping[str, Any]) -> Portfolio:

@@ -9,6 +9,7 @@ from pydantic import Field
 from tools.errors import ToolError
 from tools.market.measures import as_percent
 from tools.market.quotes import Quotes
+from tools.market.symbols import exchange_currency
 from tools.market.window import months_before
 from tools.portfolio.holdings import is_cash
 from tools.portfolio.valuation import Position, Valuation, some_of
@@ -43,7 +44,8 @@ async def past_of(valuation: Valuation, quotes: Quotes, benchmark: str, period: 
     if not market.is_traded_on(start):
         raise ToolError(f"The prices of {market.symbol} do not go back to {start}. Choose a shorter period.")
     days = market.days[market.between(start, end).start - 1 :]
-    if (benchmark_growth := await quotes.growth(market, market.currency or "USD", into, days)) is None:
+    quoted_in = market.currency or exchange_currency(market.symbol) or "USD"
+    if (benchmark_growth := await quotes.growth(market, quoted_in, into, days)) is None:
         raise ToolError(f"There are no exchange rates to put {market.symbol} in {into}. Choose another benchmark.")
     growth, missing = [], []
     for rank, position in enumerate(valuation.positions):

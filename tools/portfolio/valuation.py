@@ -13,6 +13,7 @@ from tools.amounts import write_money
 from tools.errors import SourceDownError, ToolError
 from tools.market.measures import as_percent
 from tools.market.quotes import Quote, Quotes
+from tools.market.symbols import exchange_currency
 from tools.portfolio.holdings import Holding, Portfolio, is_cash
 
 Basis = Literal["stated", "market", "cost"]
@@ -34,7 +35,7 @@ class Position(BaseModel):
     gain: float | None
     gain_percent: float | None
     currency: str
-    """What it is held in. The amounts are in the portfolio's."""
+    """What it is held in, or failing that traded in. The amounts are in the portfolio's."""
     basis: Basis
     """Whether the value is as stated, from a market price, or only what it cost."""
     sector: str | None
@@ -133,7 +134,7 @@ class _Valuer:
             cost=None if cost is None else round(cost * rate, 2),
             gain=None if gain is None else round(gain * rate, 2),
             gain_percent=as_percent(gain / abs(cost)) if gain is not None and cost else None,
-            currency=first.currency,
+            currency=first.holding.currency or exchange_currency(first.holding.symbol) or first.currency,
             basis=basis,
             sector=first.holding.sector,
         )
@@ -145,12 +146,13 @@ class _Valuer:
         quote = await self._quote(holding.symbol, needed=not stated)
         if quote is None or quote.price is None or (stated and imported and quote.days[-1] < imported):
             return None
-        currency = holding.currency or (None if stated else quote.currency) or self._portfolio.currency
-        if quote.currency not in (None, currency):  # the same letters name another listing
+        quoted_in = quote.currency or holding.currency or exchange_currency(quote.symbol)
+        currency = holding.currency or (None if stated else quoted_in) or self._portfolio.currency
+        if quoted_in not in (None, currency):  # the same letters name another listing
             return None
         if holding.purchased_at and any(day > holding.purchased_at for day in quote.splits):
             self._remark("Split since it was bought, so check that its quantity and cost allow for that", quote.symbol)
-        self._remark(f"Priced at the {'' if quote.currency else 'stored '}close of {quote.days[-1]}", quote.symbol)
+        self._remark(f"Priced at the {'stored ' if quote.stored else ''}close of {quote.days[-1]}", quote.symbol)
         quantity = holding.quantity * prod(ratio for day, ratio in quote.splits.items() if day > (imported or date.max))
         return _Lot(holding.model_copy(update={"quantity": quantity}), currency, quantity * quote.price, "market")
 
