@@ -65,7 +65,7 @@ def _weekdays(text: str) -> str:
 
 
 def _monthly(text: str) -> str | None:
-    if text in ("last day", "end"):
+    if text in ("last day", "last"):
         return "L * *"
     if nth := re.fullmatch(rf"(1st|2nd|3rd|4th|last) ({_NAME})", text):
         return f"* * {WEEKDAYS.index(nth[2][:3])}{'L' if nth[1] == 'last' else '#' + nth[1][0]}"

@@ -24,9 +24,17 @@ _SPELLINGS = {
     r"(?<![a-z])([ap])\.m\b\.?": r"\1m",
     r"[,;()]|\.(?!\d)|!| o['\u2019]?clock\b": " ",
     r"&": " and ",
+    r"(?<=.)@": " at ",
+    r"\b(\d\d?)h(\d\d)\b": r"\1:\2",
     r"(?<=[a-z])/(?=[a-z])": " and ",
     r"\s+": " ",
     r"\beach\b": "every",
+    r"\b(in )?(my|local) (local )?time( ?zone)?\b|\b(please|sharp)\b": "",
+    r"\bweek[- ](?=days?\b|ends?\b)": "week",
+    r"\b(start|beginning) of\b": "first day of",
+    r"\bend of\b": "last day of",
+    r"\b(every )?(month|quarter)[- ]end\b": r"last day of every \2",
+    r"\btwice (a day|per day|daily)(?= at \S+( [ap]m)? and \S)": "daily",
     r"\beveryday\b": "daily",
     r"\bnightly\b": "every night",
     r"\bannually\b": "yearly",
@@ -36,6 +44,8 @@ _SPELLINGS = {
     r"\bfifteen\b": "15",
     r"(?<=every )twenty\b": "20",
     r"(?<=every )thirty\b": "30",
+    r"\bhalf past (\d\d?)": r"\1:30",
+    **{rf"\b{word}\b": f"{day}th" for word, day in {"fifth": 5, "tenth": 10, "fifteenth": 15, "twentieth": 20}.items()},
 }
 _BEYOND_CRON = {
     r"\*|^@": "A cron line has five fields: minute, hour, day, month and weekday.",
@@ -73,5 +83,5 @@ def _as_cron(text: str) -> str:
     for pattern, reason in _BEYOND_CRON.items():
         if re.search(pattern, text):
             raise InputError(reason)
-    times = take_times(text.strip())
+    times = take_times(" ".join(text.split()))
     return f"{times.minute} {times.hour} {read_days(times.rest, times.repeats)}"

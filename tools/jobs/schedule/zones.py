@@ -11,7 +11,7 @@ from agent_kit.errors import InputError
 _ALIASES = {
     "UTC": "utc, gmt",
     "America/New_York": "et, est, edt, eastern, us eastern, eastern standard, eastern daylight, nyc",
-    "America/Chicago": "ct, cdt, central, us central",
+    "America/Chicago": "ct, cdt, central, us central, central daylight",
     "America/Denver": "mt, mdt, mountain, us mountain",
     "America/Los_Angeles": "pt, pst, pdt, pacific, us pacific, pacific standard, pacific daylight, san francisco",
     "Europe/London": "uk",
@@ -21,6 +21,8 @@ _ALIASES = {
     "Asia/Hong_Kong": "hkt",
     "Asia/Singapore": "sgt",
     "Asia/Tokyo": "jst, japan",
+    "Asia/Seoul": "kst, korea, korean, korea standard",
+    "Australia/Sydney": "aedt",
 }
 _REGIONS = ("Africa/", "America/", "Asia/", "Atlantic/", "Australia/", "Europe/", "Indian/", "Pacific/")
 _NOT_CITIES = {"christmas", "easter", "wake", "midway", "center", "north", "south", "west", "act", "victoria"}
