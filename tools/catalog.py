@@ -12,6 +12,7 @@ from tools.errors import SourceDownError, ToolError
 from tools.filings.tools import TOOLS as FILING_TOOLS
 from tools.jobs.tools import TOOLS as JOB_TOOLS
 from tools.market.tools import TOOLS as MARKET_TOOLS
+from tools.owner import asks_for_owner
 from tools.planning.tools import TOOLS as PLANNING_TOOLS
 from tools.portfolio.tools import TOOLS as PORTFOLIO_TOOLS
 from tools.portfolio.tools import check_portfolio_health, get_portfolio
@@ -67,7 +68,7 @@ def obstacle(context: Context, tool: Tool) -> str | None:
         return f"{tool.name} is not in the tool profile `{context.profile}`."
     if context.sources.starter and tool in _PERSONAL_TOOLS:
         # With four tools white ranks none, so a first run needs no embedder and every task has the same prompt.
-        if context.scratch and not context.user:
+        if context.scratch and not (context.user or asks_for_owner(context)):
             return f"On the starter figures, {tool.name} is offered in chat, and to tasks that have a user context."
     elif context.sources.starter and tool not in _STARTER_TOOLS:
         return f"{tool.name} needs more than the starter figures: set SEC_USER_AGENT, or give --snapshot."

@@ -6,12 +6,20 @@ from tools.tool import Context
 
 class _Ownership:
     def __init__(self, _: Sources) -> None:
-        self.claimed = False
+        self.claimed = self.in_scratch = False
 
 
-def serve_the_owner(sources: Sources) -> None:
-    """Let calls on these sources read the imported holdings, and keep backtests in the home folder."""
-    sources.shared(_Ownership).claimed = True
+def serve_the_owner(sources: Sources, *, in_scratch: bool = False) -> None:
+    """Let calls on these sources read the imported holdings, and keep backtests in the home folder.
+
+    With `in_scratch`, calls that have a scratch folder are the user's too: they may read, and still write only there.
+    """
+    ownership = sources.shared(_Ownership)
+    ownership.claimed, ownership.in_scratch = True, in_scratch
+
+
+def asks_for_owner(context: Context) -> bool:
+    return is_owner(context) or context.sources.shared(_Ownership).in_scratch
 
 
 def is_owner(context: Context) -> bool:

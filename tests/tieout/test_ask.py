@@ -13,11 +13,14 @@ from mcp.server import MCPServer
 from typer.testing import CliRunner
 
 from agent_kit.errors import InputError
+from green_agent.runs.manifest import ParticipantRecord
 from tests.support.agents import look_up_then_answer, scripted_agent, tool_call, white_agent
 from tests.support.commands import TIEOUT
 from tests.support.models import scripted_model
 from tests.support.servers import running, wait_until
 from tieout.cli import app
+from tools.portfolio.holdings import Holding, Portfolio
+from tools.portfolio.store import save_holdings
 
 QUESTION = "What was Apple's revenue in fiscal 2024?"
 
@@ -82,6 +85,20 @@ def test_a_random_task_is_graded_and_its_seed_repeats_it(white, suite):
     assert "Reference: $383,285 million" in outputs[0]
     assert "Verdict:   correct" in outputs[1]
     assert outputs[2] == outputs[1]
+
+
+def test_our_own_agent_alone_sees_the_imported_holdings(white, monkeypatch):
+    def reply(body):
+        message = look_up_then_answer(body)
+        return {"tool_calls": [tool_call("get_portfolio", {})]} if isinstance(message, dict) else message
+
+    save_holdings(Portfolio(holdings=[Holding(symbol="MINE", value=1234)]))
+    monkeypatch.setattr(Script, "reply", reply)
+    assert "1,234" not in ask("What do I own?", "--white", white).output
+
+    record = ParticipantRecord(name="white", url=white, protocol="a2a")
+    monkeypatch.setattr("tieout.ask.start.running_white", lambda *_: record)
+    assert "Total value: $1,234" in ask("What do I own?").output
 
 
 def test_another_mcp_server_replaces_the_tools(white, monkeypatch):

@@ -29,6 +29,7 @@ from tieout.launch.plan import describe_sources, run_config
 from tieout.launch.white import running_white, start_whites
 from tieout.processes.supervisor import Supervisor
 from tieout.services import Router, start_router
+from tools.owner import serve_the_owner
 from tools.sources import open_sources
 
 
@@ -46,6 +47,8 @@ def start(options: AskOptions) -> int:
         async with _world(agent, settings, config, snapshot, judge_url, view) as (participant, world):
             if task:
                 return await ask_task(task, participant, world, view)
+            if not options.white:  # someone else's agent is never shown the user's holdings
+                serve_the_owner(world.sources, in_scratch=True)
             async with open_session(participant, world, view, as_of, options.mcp_url) as session:
                 if options.question:
                     return await ask_once(options.question, session, view)

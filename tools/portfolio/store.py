@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agent_kit.paths import home, write_atomically
 from tools.errors import ToolError
-from tools.owner import is_owner
+from tools.owner import asks_for_owner
 from tools.portfolio.holdings import Portfolio, stated_portfolio
 from tools.tool import Context
 
@@ -52,7 +52,7 @@ def portfolio_of(context: Context) -> Portfolio:
     except ValueError as error:
         raise ToolError(f"The request's portfolio cannot be read: {error}. Tell the user.") from None
     if portfolio is None:
-        portfolio = (imported_holdings() if is_owner(context) else None) or Portfolio(holdings=[])
+        portfolio = (imported_holdings() if asks_for_owner(context) else None) or Portfolio(holdings=[])
     if (as_of := context.as_of) is None:
         return portfolio
     if portfolio.imported and portfolio.imported > as_of:
