@@ -11,6 +11,7 @@ from agent_kit.paths import home, shipped
 from agent_kit.settings import Settings
 from tools.sec.client import SecClient
 from tools.sec.edgar import FACTS_FOLDER, Edgar
+from tools.sec.limiter import Share
 from tools.sec.starter import StarterFigures
 from tools.snapshot import Replies, Snapshot
 
@@ -43,10 +44,13 @@ class Sources:
                     stack.push_async_callback(part.aclose)
 
 
-def open_sources(settings: Settings, snapshot: str | None, offline: bool, pins: Path | None = None) -> Sources:
+def open_sources(
+    settings: Settings, snapshot: str | None, offline: bool, pins: Path | None = None, share: Share | None = None
+) -> Sources:
     """The named snapshot; else the live sources, or offline what is cached of them; else the starter figures.
 
     `pins` is a folder that keeps, by hash, every reply that is used, and that is read before anything else.
+    `share` is this process's part of the SEC's rate, in a run that has several.
     """
     pinned = Snapshot(pins, "pins") if pins else None
     if snapshot == STARTER or (snapshot is None and not (_cache_has_figures() if offline else settings.sec_user_agent)):
@@ -62,7 +66,7 @@ def open_sources(settings: Settings, snapshot: str | None, offline: bool, pins: 
         description = f"the snapshot {recorded.folder}" + (", then live SEC EDGAR" if user_agent else "")
     replies = Replies(snapshots, offline, pinned)
     fallback = _starter() if offline and snapshot is None else None
-    sec = Edgar(replies, SecClient(user_agent) if user_agent else None, fallback)
+    sec = Edgar(replies, SecClient(user_agent, share=share) if user_agent else None, fallback)
     return Sources(settings, replies, sec, description, offline)
 
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 from agent_kit.settings import Settings
 from green_agent.assessment.attempt import World
-from green_agent.assessment.crew import Crew
+from green_agent.assessment.crew import AskElsewhere, Crew
+from green_agent.assessment.replicas import connect_copies
 from green_agent.assessment.sources import check_sources
 from green_agent.assessment.stopping import Budget
 from green_agent.judge import open_judge
-from green_agent.participants import Participant, check_route, connect
+from green_agent.participants import Participant, check_route
 from green_agent.participants.cards import Found
 from green_agent.participants.policy import UrlPolicy
 from green_agent.runs.attempts import Attempt
@@ -19,6 +20,7 @@ from green_agent.runs.folder import RunFolder
 from green_agent.runs.index import LogIndex
 from green_agent.runs.log import LogWriter
 from tools.host import ToolHost
+from tools.sec.limiter import Share
 from tools.sources import open_sources
 
 _FEW_COMPANIES = "Warning: the tools had only the starter figures, of a few companies. Green needs SEC_USER_AGENT."
@@ -43,6 +45,7 @@ class Assessor:
     tools: ToolHost
     tool_base_url: str
     policy: UrlPolicy
+    ask_elsewhere: AskElsewhere | None = None
 
     async def assess(
         self,
@@ -57,7 +60,8 @@ class Assessor:
         async with contextlib.AsyncExitStack() as stack:
             log = stack.enter_context(LogWriter(run.path))
             stack.enter_context(self.tools.run_in_progress())
-            sources = open_sources(self.settings, manifest.snapshot, config.offline, run.path / "snapshot")
+            share = Share(config.shard_index, config.num_shards)
+            sources = open_sources(self.settings, manifest.snapshot, config.offline, run.path / "snapshot", share)
             stack.push_async_callback(sources.aclose)
             if check_sources(sources, manifest.snapshot, config.tool_profile):
                 progress.warnings.append(_FEW_COMPANIES)
@@ -65,13 +69,15 @@ class Assessor:
             participants: dict[str, Participant] = {}
             for record in manifest.participants:
                 known = (found or {}).get(record.name)
-                participant = participants[record.name] = await connect(record.spec, self.policy, known)
+                participant = await connect_copies(record, self.policy, known, parts=config.num_shards)
+                participants[record.name] = participant
                 stack.push_async_callback(participant.aclose)
-                if config.tool_profile != "none":
+                if config.tool_profile != "none" and not self.ask_elsewhere:
                     await check_route(participant.spec, self.tool_base_url)
             world = World(config, self.tools, self.tool_base_url, sources, judge, log.append)
             index = await asyncio.to_thread(run.index)
-            crew = Crew(run.tasks, participants, world, Budget(config, index.spending, seconds_spent))
+            budget = Budget(config, index.spending, seconds_spent)
+            crew = Crew(run.tasks, participants, world, budget, self.ask_elsewhere)
             progress.total, progress.done = run.size, index.scored
             for attempts in _rounds(run, index):
                 await crew.finish(attempts, progress.advance)

@@ -3,12 +3,12 @@
 import asyncio
 import contextlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import replace
 
 from agent_kit.errors import ServiceError, TieoutError
 from green_agent.assessment.attempt import SOURCE_STEP, World, finish_attempt, leave_unscored, needs_asking
-from green_agent.assessment.stopping import Budget, LimitError, Outage
+from green_agent.assessment.stopping import Budget, LimitError, Outage, WorkerError
 from green_agent.participants import Participant
 from green_agent.participants.failures import AgentDownError, InterruptionError
 from green_agent.runs.attempts import Attempt
@@ -18,20 +18,27 @@ from green_agent.suites.task import Task
 PAUSES = (1, 2, 4, 8, 16)
 """Seconds before each further try of an attempt that was interrupted."""
 RATE_LIMITED_FACTOR = 4
+AskElsewhere = Callable[[Attempt, Task, Callable[[Event], None]], Awaitable[None]]
+"""Has another process ask an attempt, then emits its events and applies them."""
 
 
 class Crew:
     """A stop starts no more attempts, and lets those in flight end, so that it gives none of them a second try."""
 
     def __init__(
-        self, tasks: Mapping[str, Task], participants: Mapping[str, Participant], world: World, budget: Budget
+        self,
+        tasks: Mapping[str, Task],
+        participants: Mapping[str, Participant],
+        world: World,
+        budget: Budget,
+        ask_elsewhere: AskElsewhere | None = None,
     ) -> None:
         def emit(event: Event) -> None:
             world.emit(event)
             budget.add(event)
 
         self._tasks, self._participants, self._budget = tasks, participants, budget
-        self._world = replace(world, emit=emit)
+        self._world, self._ask_elsewhere = replace(world, emit=emit), ask_elsewhere
         self._agent_outages: dict[str, Outage] = defaultdict(lambda: Outage(fewest=2))
         self._judge_outage = Outage(fewest=5)
         self._cause: ServiceError | None = None
@@ -45,7 +52,7 @@ class Crew:
                 try:
                     await self._settle(attempt)
                     on_done()
-                except (AgentDownError, LimitError) as cause:
+                except (AgentDownError, LimitError, WorkerError) as cause:
                     self._stop(cause)
                 await asyncio.sleep(0)  # judging a saved answer may never wait for anything
 
@@ -64,6 +71,8 @@ class Crew:
             if needs_asking(attempt):
                 self._budget.check()
             try:
+                if self._ask_elsewhere and needs_asking(attempt):
+                    await self._ask_elsewhere(attempt, task, self._world.emit)
                 await finish_attempt(attempt, task, self._participants[attempt.key.participant], self._world)
             except InterruptionError as interruption:
                 if outage.lasts(attempt.key, rate_limited=interruption.rate_limited):

@@ -17,6 +17,10 @@ class LimitError(ServiceError):
     """The run has used up one of its limits."""
 
 
+class WorkerError(ServiceError):
+    """The processes that ask the agent on the run's behalf cannot go on."""
+
+
 class Budget:
     """The run's limits. Tool calls and cost add up over all its launches, and time starts anew with each."""
 

@@ -70,6 +70,8 @@ class Answered(_Event):
     output_tokens: int | None = None
     cost: float | None = None
     """In US dollars."""
+    traceparent: str | None = None
+    """The attempt's span in W3C form, if it was traced."""
 
 
 class Judged(_Event):

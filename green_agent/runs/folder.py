@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import re
+import resource
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -120,6 +121,16 @@ def describe_suite(name: str, tasks: Sequence[Task], reading: Reading | None = N
 
 def new_run_path(parent: Path) -> Path:
     return parent / f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
+def allow_open_runs(count: int) -> None:
+    """Each open run holds a file, and a shell often allows only 1,024."""
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= allowed < (needed := count + 100):
+        try:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (needed, most))
+        except (ValueError, OSError):
+            raise InputError(f"Cannot open {count:,} runs at once. Raise `ulimit -n` to {needed}.") from None
 
 
 def check_unused(path: Path) -> None:

@@ -120,6 +120,12 @@ def text_of(call: ToolCalled, folder: Path) -> str:
     return str(_read_blob(folder, call.text_sha256)) if call.text_sha256 else call.text or ""
 
 
+def check_blobs(call: ToolCalled, folder: Path) -> None:
+    for digest in (call.result_sha256, call.text_sha256):
+        if digest and not _blob_path(folder, digest).is_file():
+            _read_blob(folder, digest)
+
+
 def _read_blob(folder: Path, digest: str) -> Any:
     path = _blob_path(folder, digest)
     try:

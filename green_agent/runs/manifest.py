@@ -14,6 +14,8 @@ from green_agent.suites.reading import Reading
 from tools.profiles import PROFILES
 
 RUN_FORMAT = 1
+FREE_TO_CHANGE = {"concurrency", "run_timeout", "run_max_tool_calls", "run_max_cost"}
+"""The options that change no verdict."""
 Routes = dict[str, list[ModelInfo]]
 """For each of the router's decisions, its model and then its fallbacks. Empty if the model is pinned."""
 
@@ -25,6 +27,8 @@ class ParticipantRecord(ParticipantSpec):
     routes: Routes = Field(default_factory=dict)
     card: str | None = None
     """The name and version in an outside agent's card."""
+    replicas: list[str] = Field(default_factory=list)
+    """The addresses of further copies of an outside agent."""
 
     @classmethod
     def of(cls, spec: ParticipantSpec) -> Self:
@@ -33,6 +37,9 @@ class ParticipantRecord(ParticipantSpec):
     @property
     def spec(self) -> ParticipantSpec:
         return ParticipantSpec(**self.model_dump(include=set(ParticipantSpec.model_fields)))
+
+    def copies(self) -> list[ParticipantSpec]:
+        return [self.spec.model_copy(update={"url": url}) for url in (self.url, *self.replicas)]
 
 
 class SuiteRecord(BaseModel):
@@ -65,6 +72,10 @@ class RunConfig(BaseModel):
     shard_index: int = Field(0, ge=0)
     num_shards: int = Field(1, ge=1)
 
+    @property
+    def shard(self) -> str:
+        return f"{self.shard_index}/{self.num_shards}"
+
     @field_validator("max_cost", "run_timeout", "run_max_cost")
     @classmethod
     def _infinity_is_no_limit(cls, limit: float | None) -> float | None:
@@ -93,6 +104,8 @@ class Manifest(BaseModel):
     """Of `tasks.jsonl`."""
     config: RunConfig
     snapshot: str | None = None
+    sources: str | None = None
+    """Where the tools' data came from when the run began, in words."""
     participants: list[ParticipantRecord]
     judges: list[ModelInfo] = []
     """Empty for the offline judge."""

@@ -74,11 +74,14 @@ class StoredTasks(Mapping[str, Task]):
 
     def __getitem__(self, task_id: str) -> Task:
         position = self.positions[task_id]
-        start = self._starts[position]
         try:
-            return Task.model_validate_json(os.pread(self._descriptor, self._starts[position + 1] - start, start))
+            return Task.model_validate_json(self.line(position))
         except ValueError:
             raise InputError(f"{self._path}, line {position + 1}, is damaged.") from None
+
+    def line(self, position: int) -> bytes:
+        start = self._starts[position]
+        return os.pread(self._descriptor, self._starts[position + 1] - start, start)
 
     def __contains__(self, task_id: object) -> bool:
         return task_id in self.positions

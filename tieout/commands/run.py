@@ -39,6 +39,16 @@ def run(
     tool_base_url: Annotated[str | None, Option(metavar="URL", help="Where agents elsewhere reach green.")] = None,
     snapshot: Annotated[str | None, Option(metavar="DIR", help="Recorded replies of outside sources.")] = None,
     offline: Annotated[bool, Option("--offline", help="Never contact an outside source.")] = False,
+    shard: Annotated[str | None, Option(metavar="I/N", help="Run part I of N, for `tieout merge`.")] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS|local", help="Ask the agent from the workers of this Dask cluster.")
+    ] = None,
+    no_tracing: Annotated[
+        bool,
+        Option(
+            "--no-tracing", help="Export no traces, whatever MLFLOW_TRACKING_URI and OTEL_EXPORTER_OTLP_ENDPOINT say."
+        ),
+    ] = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. Default: a new one in runs/.")] = None,
     resume: Annotated[Path | None, Option(metavar="DIR", help="Finish the run in this folder.")] = None,
     fail_under: Annotated[float | None, Option(min=0, max=1, help="Exit 1 if the accuracy is below this.")] = None,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from agent_kit.model_client import ModelInfo
 from agent_kit.settings import Settings
+from green_agent.assessment.replicas import connect_copies
 from green_agent.judge import open_judge
 from green_agent.participants import check_route, connect
 from green_agent.participants.cards import Found
@@ -22,17 +23,22 @@ from tieout.services import start_router
 @dataclass(frozen=True)
 class Agents:
     green_url: str
+    """Empty on a cluster, which needs no green."""
     participants: list[ParticipantRecord]
     router_url: str | None
     judges: list[ModelInfo]
     found: list[Found]
     """For each participant, if green can rely on the launcher's connection to it."""
 
+    @property
+    def found_by_name(self) -> dict[str, Found]:
+        return {record.name: found for record, found in zip(self.participants, self.found, strict=False)}
+
 
 def gather_agents(
     supervisor: Supervisor,
     settings: Settings,
-    green: Green,
+    green: Green | None,
     white: list[ParticipantSpec],
     models: list[str],
     note: Callable[[str], None],
@@ -49,15 +55,18 @@ def gather_agents(
     _number_namesakes(participants)
     if router and router.judges:
         run_blocking(_qualify, router.url)
-    if green.child:
+    if green and green.child:
         supervisor.wait_for(green.child)
-    found = [each for _, each in connected] if green.child else []  # another's green has other keys and rules
-    return Agents(green.url, participants, router.url if router else None, router.judges if router else [], found)
+    found = [] if green and not green.child else [each for _, each in connected]  # another's green has other keys
+    return Agents(
+        green.url if green else "", participants, router.url if router else None, router.judges if router else [], found
+    )
 
 
 def check_routes(agents: Agents, settings: Settings) -> None:
     for participant in agents.participants:
-        run_blocking(check_route, participant.spec, settings.tool_base_url or agents.green_url)
+        for spec in participant.copies():
+            run_blocking(check_route, spec, settings.tool_base_url or agents.green_url)
 
 
 async def outside_agents(specs: list[ParticipantSpec]) -> list[ParticipantRecord]:
@@ -66,9 +75,12 @@ async def outside_agents(specs: list[ParticipantSpec]) -> list[ParticipantRecord
 
 async def _connect_all(specs: list[ParticipantSpec]) -> list[tuple[ParticipantRecord, Found]]:
     connected = []
-    for spec in specs:
-        async with contextlib.aclosing(await connect(spec, UrlPolicy())) as agent:
-            connected.append((ParticipantRecord(**dict(agent.spec), card=agent.found.card), agent.found))
+    for given in map(ParticipantRecord.of, specs):
+        async with contextlib.aclosing(await connect(given.spec, UrlPolicy())) as agent:
+            record = ParticipantRecord(**dict(agent.spec), card=agent.found.card, replicas=given.replicas)
+        if record.replicas:
+            await (await connect_copies(record, UrlPolicy(), agent.found, strict=True)).aclose()
+        connected.append((record, agent.found))
     return connected
 
 

@@ -2,8 +2,10 @@
 
 import contextlib
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from agent_kit.errors import InputError
 from agent_kit.settings import Settings
@@ -20,7 +22,6 @@ from tieout.launch.terminal import Terminal
 from tieout.processes.supervisor import Supervisor
 
 CANCEL_SECONDS = 30
-SHUTDOWN_SECONDS = 10
 _EVENTS_A_TURN = 200  # between two looks at the children
 
 
@@ -33,6 +34,7 @@ class Follower:
     terminal: Terminal
     reader: RowReader
     _began: float = field(default_factory=time.monotonic)
+    shutdown_seconds: ClassVar[float] = 10
 
     def assess(self) -> None:
         log = LogReader(self.run.path)
@@ -55,33 +57,39 @@ class Follower:
             self._show(log)
             self.terminal.recount(self.run)
 
-    def _ask_green(self, log: LogReader) -> Future[Exchange]:
-        """Until green replies, or something that our white agent needs dies: its attempts must then not go on."""
-        agents, exchange = self.agents, Exchange()
+    @contextlib.contextmanager
+    def assessing(self, exchange: Exchange) -> Iterator[Future[Exchange]]:
+        """Leaving the block stops the assessment."""
+        agents = self.agents
         ticket = tickets.Ticket(
             folder=self.run.path,
             router_url=agents.router_url,
-            found={record.name: found for record, found in zip(agents.participants, agents.found, strict=False)},
+            found=agents.found_by_name,
             seconds_spent=time.monotonic() - self._began,
         )
-        ours = any(participant.supervised for participant in agents.participants)
         with tickets.issue(ticket) as name:
             request = {"participants": {p.name: p.url for p in agents.participants}, "config": {"ticket": name}}
             with in_background(ask_green, agents.green_url, request, self.settings, exchange) as reply:
-                while not wait([reply], timeout=0.1 if self.reader.advance(_EVENTS_A_TURN) else 0).done:
-                    if dead := self.supervisor.dead():
-                        if not ours or all("--for-judge" in child.command for child in dead):
-                            self.supervisor.revive()
-                        elif exchange.task_id:  # without which green cannot be told to stop
-                            break
-                    self._show(log)
+                yield reply
+
+    def _ask_green(self, log: LogReader) -> Future[Exchange]:
+        """Until green replies, or something that our white agent needs dies: its attempts must then not go on."""
+        ours = any(participant.supervised for participant in self.agents.participants)
+        with self.assessing(exchange := Exchange()) as reply:
+            while not wait([reply], timeout=0.1 if self.reader.advance(_EVENTS_A_TURN) else 0).done:
+                if dead := self.supervisor.dead():
+                    if not ours or all("--for-judge" in child.command or not child.url for child in dead):
+                        self.supervisor.revive()
+                    elif exchange.task_id:  # without which green cannot be told to stop
+                        break
+                self._show(log)
         self._show(log)
         return reply
 
     def _wait_for_a_death(self, reply: Future[Exchange], restarts: int) -> None:
         """That is the better explanation of a failure. A green that is shutting down falls silent before it ends."""
         gave_cause = reply.cancelled() or (not reply.exception() and reply.result().error)
-        deadline = time.monotonic() + (0.2 if gave_cause else SHUTDOWN_SECONDS)
+        deadline = time.monotonic() + (0.2 if gave_cause else self.shutdown_seconds)
         while time.monotonic() < deadline and not self.supervisor.dead() and self.supervisor.restarts == restarts:
             time.sleep(0.05)
 

@@ -12,7 +12,7 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 def agent_lines(participants: Sequence[ParticipantRecord]) -> Iterator[str]:
     for participant in participants:
         model = f", on {name}" if (name := _model_name(participant)) and name != participant.name else ""
-        yield f"Agent:   {participant.name} at {participant.url}{model}"
+        yield f"Agent:   {participant.name} at {', '.join([participant.url, *participant.replicas])}{model}"
         if len({model.name for model in _models(participant)}) > 1:
             routes = (
                 f"{decision} to {', else '.join(m.name for m in models)}"
@@ -25,7 +25,8 @@ def agent_lines(participants: Sequence[ParticipantRecord]) -> Iterator[str]:
 
 def destinations(participants: Sequence[ParticipantRecord], judges: Sequence[ModelInfo]) -> str:
     models = [*(model for each in participants for model in _models(each)), *judges]
-    addresses = [*(each.url for each in participants), *(model.host for model in models if not model.local)]
+    agents = [url for each in participants for url in (each.url, *each.replicas)]
+    addresses = [*agents, *(model.host for model in models if not model.local)]
     hosts = (urlsplit(each if "//" in each else f"//{each}").hostname or each for each in addresses)
     return f"Questions go to: {', '.join(dict.fromkeys('this machine' if h in _LOOPBACK else h for h in hosts))}"
 

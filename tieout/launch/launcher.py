@@ -1,6 +1,8 @@
 """One launch: plan, start the agents, have green assess, follow the log, stop everything."""
 
 import contextlib
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from agent_kit.errors import ServiceError, TieoutError
@@ -21,7 +23,9 @@ def launch(options: RunOptions, verbosity: Verbosity, *, json_output: bool = Fal
     settings = options.settings()
     with contextlib.ExitStack() as stack:
         supervisor = stack.enter_context(Supervisor(notes.note))
-        green = None if options.resume else start_green(supervisor, settings, options.participants(), notes.note)
+        on_cluster, green = options.cluster is not None, None
+        if not (options.resume or on_cluster):
+            green = start_green(supervisor, settings, options.participants(), notes.note)
 
         # These take as long to import as green takes to start.
         from green_agent.report.outputs import write_outputs
@@ -32,17 +36,27 @@ def launch(options: RunOptions, verbosity: Verbosity, *, json_output: bool = Fal
         from tieout.launch.resume import ResumedRun, plan_resume
         from tieout.launch.terminal import Terminal
 
-        terminal = Terminal(json_output=json_output, verbosity=verbosity)
+        terminal = Terminal(json_output=json_output, verbosity=verbosity, cluster=options.cluster)
         plan = plan_resume(options, stack) if options.resume else plan_run(options, settings)
         if isinstance(plan, ResumedRun):
             settings = plan.with_its_models(settings)
-        green = green or start_green(supervisor, settings, plan.white, notes.note)
+        follower: Callable[..., Follower] = Follower
+        if options.cluster is None:
+            green = green or start_green(supervisor, settings, plan.white, notes.note)
+        else:
+            from tieout.cluster.connection import check_fit, open_cluster
+
+            check_fit(plan.white, plan.config, settings)
+            cluster = stack.enter_context(open_cluster(options.cluster, supervisor, settings, own_white=not plan.white))
+            from tieout.cluster.following import ClusterFollower  # only now is Dask known to be there
+
+            follower = partial(ClusterFollower, cluster=cluster)
         sources = describe_sources(settings, plan.snapshot, plan.config)
         agents = gather_agents(supervisor, settings, green, plan.white, plan.models, notes.note)
-        if plan.config.tool_profile != "none":
+        if plan.config.tool_profile != "none" and not on_cluster:
             check_routes(agents, settings)
         options.set_prices(agents.participants)
-        run = plan.open(agents.participants, agents.judges)
+        run = plan.open(agents.participants, agents.judges, sources)
         if not options.resume:
             stack.enter_context(locked(run.path, LAUNCHER))
         del plan  # it lists the whole suite
@@ -50,7 +64,7 @@ def launch(options: RunOptions, verbosity: Verbosity, *, json_output: bool = Fal
         reader = RowReader(run)
         try:
             with terminal.progress(run):
-                Follower(run, agents, settings, supervisor, terminal, reader).assess()
+                follower(run, agents, settings, supervisor, terminal, reader).assess()
             supervisor.terminate()
             summary = write_outputs(run, reader.rows())
         except (TieoutError, KeyboardInterrupt) as error:

@@ -10,13 +10,16 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 from agent_kit.errors import InputError
 from agent_kit.settings import Settings, load_settings
 from green_agent.participants.spec import ParticipantSpec
-from green_agent.runs.manifest import RunConfig
+from green_agent.runs.manifest import ParticipantRecord, RunConfig
 from green_agent.suites.reading import Reading
 from tieout.flags import loop_flags, refuse_beside_white
 from tieout.launch.scenario import load_scenario
 
 _FROM_SCENARIO = {"dataset", *RunConfig.model_fields} - {"shard_index", "num_shards"}
 _PRICE = re.compile(r"/".join([r"\s*\$?(\d{1,5}(?:\.\d*)?|\.\d+)\s*"] * 2))
+MAX_SHARDS = 10_000
+_SHARD = re.compile(r"\s{0,9}([0-9]{1,9})\s{0,9}/\s{0,9}([0-9]{1,9})\s{0,9}")
+_REPLICA = re.compile(r",\s{0,9}replica=([^,]*)")
 _PRICE_COUNT = "Give --price once for all the agents, or once for each in their order."
 
 
@@ -50,6 +53,9 @@ class RunOptions(BaseModel):
     tool_base_url: str | None = None
     snapshot: str | None = None
     offline: bool | None = None
+    shard: str | None = None
+    cluster: str | None = None
+    no_tracing: bool | None = None
     out: Path | None = None
     resume: Path | None = None
     green_host: str | None = None
@@ -89,7 +95,16 @@ class RunOptions(BaseModel):
 
     def participants(self) -> list[ParticipantSpec]:
         listed = load_scenario(self.scenario).specs() if self.scenario else []
-        return [*listed, *map(ParticipantSpec.from_flag, self.white)]
+        return [*listed, *map(_with_replicas, self.white)]
+
+    def shard_fields(self) -> dict[str, int]:
+        """As in `RunConfig`. Shard N is shard 0, so a job array may count from either 0 or 1."""
+        if self.shard is None:
+            return {}
+        match = _SHARD.fullmatch(self.shard)
+        if not match or not max(1, int(match[1])) <= int(match[2]) <= MAX_SHARDS:
+            raise InputError(f"--shard is I/N, such as 0/8: part I of N, where N is from 1 to {MAX_SHARDS:,}.")
+        return {"shard_index": int(match[1]) % int(match[2]), "num_shards": int(match[2])}
 
     def check_agents(self, white: list[ParticipantSpec]) -> None:
         if white:
@@ -130,8 +145,18 @@ class RunOptions(BaseModel):
             green_agent_port=self.green_port,
             white_agent_host=self.white_host,
             white_agent_port=self.white_port,
+            tracing=False if self.no_tracing else None,
             **loop_flags(self.strategy, self.no_tool_rag),
         )
+
+
+def _with_replicas(flag: str) -> ParticipantSpec:
+    spec = ParticipantSpec.from_flag(_REPLICA.sub("", flag))
+    if not (replicas := [ParticipantSpec.from_fields({"url": url.strip()}).url for url in _REPLICA.findall(flag)]):
+        return spec
+    if len({url.rstrip("/") for url in (spec.url, *replicas)}) <= len(replicas):
+        raise InputError("--white names the same replica twice.")
+    return ParticipantRecord(**spec.model_dump(exclude_unset=True), replicas=replicas)
 
 
 def flag_error(error: ValidationError) -> InputError:

@@ -32,12 +32,17 @@ class NewRun:
     white: list[ParticipantSpec]
     models: list[str]
 
-    def open(self, participants: list[ParticipantRecord], judges: list[ModelInfo]) -> RunFolder:
+    def open(self, participants: list[ParticipantRecord], judges: list[ModelInfo], sources: str) -> RunFolder:
         config, slots = self.config, [each.model_info.slots for each in participants if each.model_info]
         if slots and "concurrency" not in config.model_fields_set:
             config = config.model_copy(update={"concurrency": min(slots)})  # more would only queue, and time out
         manifest = Manifest(
-            suite=self.suite, config=config, snapshot=self.snapshot, participants=participants, judges=judges
+            suite=self.suite,
+            config=config,
+            snapshot=self.snapshot,
+            sources=sources,
+            participants=participants,
+            judges=judges,
         )
         return RunFolder.create(self.path, manifest, self.tasks)
 
@@ -47,11 +52,16 @@ def plan_run(options: RunOptions, settings: Settings) -> NewRun:
     options.check_agents(white)
     if any(spec in white[:number] for number, spec in enumerate(white)):
         raise InputError("--white names the same agent twice. Use --epochs to repeat its attempts.")
-    config = run_config(options.model_dump(exclude_none=True) | {"num_tasks": settings.num_tasks})
+    config = run_config(
+        options.model_dump(exclude_none=True) | {"num_tasks": settings.num_tasks} | options.shard_fields()
+    )
     if (config.max_cost or config.run_max_cost) and not (white or options.price):
         raise InputError("A cost limit needs the price of white's model. Add --price IN/OUT, for a million tokens.")
     spool, reading = TaskSpool(), options.reading()
     stream_suite(settings.dataset, reading, bool(options.offline), spool.add)
+    chosen = sample(spool.listed, config.num_tasks, config.seed)
+    if config.num_shards > max(1, len(chosen)):
+        raise InputError(f"--shard asks for {config.num_shards:,} shards of only {len(chosen):,} tasks. Use fewer.")
     path = options.out or new_run_path(Path("runs"))
     check_unused(path)
     _check_writable(path)
@@ -60,7 +70,7 @@ def plan_run(options: RunOptions, settings: Settings) -> NewRun:
         suite=SuiteRecord(
             name=suite_name(settings.dataset), size=len(spool.listed), sha256=spool.sha256, reading=reading
         ),
-        tasks=spool.lines(sample(spool.listed, config.num_tasks, config.seed)),
+        tasks=spool.lines(chosen[config.shard_index :: config.num_shards]),
         config=config,
         snapshot=snapshot_name(settings.snapshot) or default_snapshot(settings.dataset),
         white=white,

@@ -5,7 +5,6 @@ import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agent_kit import __version__
 from agent_kit.errors import InputError
 from agent_kit.model_client import ModelInfo
 from agent_kit.settings import Settings
@@ -13,15 +12,13 @@ from green_agent.participants.spec import QUESTIONING, ParticipantSpec
 from green_agent.runs.folder import RunFolder
 from green_agent.runs.lock import LAUNCHER, locked
 from green_agent.runs.log import LogWriter
-from green_agent.runs.manifest import ParticipantRecord, RunConfig
+from green_agent.runs.manifest import FREE_TO_CHANGE, ParticipantRecord, RunConfig
 from green_agent.runs.tasks import line_of
 from green_agent.suites.load import stream_suite
 from model_router.choice import HUB_PREFIX, choose
 from tieout.launch.options import RunOptions
 from tieout.launch.plan import run_config, snapshot_name, suite_name
 
-_FREE_TO_CHANGE = {"concurrency", "run_timeout", "run_max_tool_calls", "run_max_cost"}
-"""They change no verdict."""
 _NAMING_WHITES_MODEL = {
     "llm_model",
     "llama_cpp_base_url",
@@ -66,7 +63,7 @@ class ResumedRun:
         judges = ",".join(_flag_for(judge, "--judge") for judge in manifest.judges)
         return settings.model_copy(update={"judge_model": judges or "offline"})
 
-    def open(self, participants: list[ParticipantRecord], judges: list[ModelInfo]) -> RunFolder:
+    def open(self, participants: list[ParticipantRecord], judges: list[ModelInfo], sources: str) -> RunFolder:
         manifest = self.run.manifest
         _require_same("judge", _identity(*manifest.judges), _identity(*judges))
         for before, now in zip(manifest.participants, participants, strict=True):
@@ -96,24 +93,28 @@ def plan_resume(options: RunOptions, stack: contextlib.ExitStack) -> ResumedRun:
     stack.enter_context(locked(run.path, LAUNCHER))
     with LogWriter(run.path):
         pass  # refuses a run that a green agent is still working on
-    _require_same("version of Tieout, and so of the judge", manifest.tieout_version, __version__)
+    if options.shard:
+        _require_same("--shard", manifest.config.shard, run_config({**options.shard_fields()}).shard)
     stored = manifest.config.model_dump()
     config = run_config(stored | options.model_dump(include=set(stored), exclude_none=True))
-    for name, value in config.model_dump(exclude=_FREE_TO_CHANGE).items():
+    for name, value in config.model_dump(exclude=FREE_TO_CHANGE).items():
         if value != stored[name] and (name != "max_cost" or run.index().spending.cost):
             _require_same(f"--{name.replace('_', '-')}", stored[name], value)
     manifest.config = config
     _require_same_suite(run, options.dataset)
     if options.snapshot:
         _require_same("snapshot", manifest.snapshot, snapshot_name(options.snapshot))
-    white = [participant.spec for participant in manifest.participants if participant.model_info is None]
-    if again := options.participants():  # naming them again supplies headers that were given literally
+    white: list[ParticipantSpec] = [each for each in manifest.participants if each.model_info is None]
+    if again := options.participants():  # naming them again supplies literal headers, and may change the replicas
         _require_same("agent", [(spec.url, spec.model) for spec in white], [(spec.url, spec.model) for spec in again])
         for old, new in zip(white, again, strict=True):
             for option in sorted(new.model_fields_set & {*QUESTIONING, "protocol"}):
                 if getattr(new, option) != "auto":
                     _require_same(f"agent's {option}", getattr(old, option), getattr(new, option))
-        white = [old.model_copy(update={"headers": new.headers}) for old, new in zip(white, again, strict=True)]
+        white = [
+            old.model_copy(update={"headers": new.headers, "replicas": ParticipantRecord.of(new).replicas})
+            for old, new in zip(white, again, strict=True)
+        ]
     options.check_agents(white)
     return ResumedRun(run, white, _models(options, manifest.participants))
 

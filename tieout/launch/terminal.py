@@ -3,13 +3,14 @@
 import contextlib
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Column, Table
 from rich.text import Text
 
+from agent_kit import __version__
 from agent_kit.steps import Step
 from green_agent.participants.self_report import steps_in
 from green_agent.report import wording
@@ -33,8 +34,11 @@ COLOURS = {"correct": "green", "incorrect": "red", "failed": "red", "refusal": "
 class Terminal(Notes):
     """Results go to standard output and notes to standard error. With `json_output`, both go to standard error."""
 
-    def __init__(self, *, json_output: bool = False, verbosity: Verbosity = "normal") -> None:
+    def __init__(
+        self, *, json_output: bool = False, verbosity: Verbosity = "normal", cluster: str | None = None
+    ) -> None:
         super().__init__(verbosity)
+        self._on_cluster = f" --cluster {shlex.quote(cluster)}" if cluster else ""
         self._verbose = verbosity == "verbose"
         self._out = console(stderr=json_output, quiet=verbosity == "silent")
         self._steps: dict[AttemptKey, list[Step]] = {}
@@ -54,11 +58,14 @@ class Terminal(Notes):
         for line in agent_lines(manifest.participants):
             self.note(line)
         self.note(f"Judge:   {', '.join(judge.name for judge in manifest.judges) or 'offline'}")
-        self.note(f"Suite:   {manifest.suite.name}, {len(run.tasks)} of {manifest.suite.size} tasks")
+        shard = f", as shard {manifest.config.shard}" if manifest.config.num_shards > 1 else ""
+        self.note(f"Suite:   {manifest.suite.name}, {len(run.tasks)} of {manifest.suite.size} tasks{shard}")
         self.note(f"Sources: {sources}")
         self.note(destinations(manifest.participants, manifest.judges))
         for line in judge_warnings(manifest.participants, manifest.judges):
             self.note(line)
+        if warning := version_warning([manifest.tieout_version, __version__]):
+            self.note(warning)
         self.note("")
 
     @contextlib.contextmanager
@@ -99,7 +106,7 @@ class Terminal(Notes):
         return [line, *(step_line(step, indent=len(counter) + 10) for step in self._steps.pop(event.key, []))]
 
     def unfinished(self, run: RunFolder) -> None:
-        self.tell(f"The run is saved but not finished. To finish it: tieout run --resume {_shown(run.path)}")
+        self.tell(f"The run is saved but not finished. To finish it: {self._resuming(run)}")
 
     def end(self, run: RunFolder, summary: Summary) -> None:
         tallies = _tallies(run)
@@ -125,7 +132,12 @@ class Terminal(Notes):
                     "If it should have, check that it can reach them: see docs/participants.md."
                 )
         if summary.unscored:
-            self.tell(f"To retry the unscored attempts: tieout run --resume {_shown(run.path)}")
+            self.tell(f"To retry the unscored attempts: {self._resuming(run)}")
+        if (config := run.manifest.config).num_shards > 1:
+            self.tell(f"This is the score of shard {config.shard} alone. `tieout merge` gives that of all the shards.")
+
+    def _resuming(self, run: RunFolder) -> str:
+        return f"tieout run --resume {_shown(run.path)}{self._on_cluster}"
 
     def comparison(self, comparison: Comparison) -> None:
         ranked = sorted(comparison.entrants, key=lambda entrant: -(entrant.accuracy or 0))
@@ -166,6 +178,15 @@ class Terminal(Notes):
         self._out.print(table)
         if len(scores) > MAX_ROWS_SHOWN:
             self._out.print(f"and {len(scores) - MAX_ROWS_SHOWN} more, which --json lists")
+
+
+def version_warning(versions: Iterable[str]) -> str | None:
+    if len(distinct := [*dict.fromkeys(versions)]) < 2:
+        return None
+    return (
+        f"Warning: this run mixes Tieout {' and '.join(distinct)}, whose judges may differ. "
+        "`tieout regrade` judges all its answers by one set of rules."
+    )
 
 
 def _tallies(run: RunFolder) -> dict[str, Tally]:

@@ -55,6 +55,7 @@ class Supervisor:
         return self.spawn(service, http_url(host, port), command, settings)
 
     def spawn(self, name: str, url: str, command: list[str], settings: Settings) -> Child:
+        """A child with no `url` serves nothing, so nobody waits for it to be up."""
         try:
             self._logs.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -94,7 +95,7 @@ class Supervisor:
             if child.exit_code is not None:
                 self._restart(child)
                 deadlines[child] = time.monotonic() + START_SECONDS
-            elif _ready(child):
+            elif not child.url or _ready(child):
                 del deadlines[child]
             elif time.monotonic() > deadlines[child]:
                 raise _too_slow(child)

@@ -8,7 +8,7 @@ import httpx2
 from agent_kit.errors import describe
 from agent_kit.http import http_client, retry_after
 from tools.errors import SourceDownError, ToolError
-from tools.sec.limiter import LIMITER, Limiter
+from tools.sec.limiter import LIMITER, Limiter, Share
 from tools.snapshot.store import MAX_REPLY_BYTES
 
 BLOCK_SECONDS = 600  # how long the SEC blocks a client that went too fast; asking again extends it
@@ -37,11 +37,13 @@ class SecClient:
         limiter: Limiter = LIMITER,
         backoff: tuple[float, ...] = BACKOFF_SECONDS,
         transport: httpx2.AsyncBaseTransport | None = None,
+        share: Share | None = None,
     ) -> None:
         self._http = http_client(
             "https://www.sec.gov", timeout=20, headers={"User-Agent": user_agent}, transport=transport
         )
         self._limiter = limiter
+        self._share = share or Share()
         self._backoff = backoff
         self._queue = asyncio.Lock()
 
@@ -77,6 +79,7 @@ class SecClient:
 
     async def _request(self, url: str) -> bytes | None:
         async with self._queue:
+            await self._share.turn()
             if not await self._limiter.turn(PATIENCE_SECONDS):
                 raise SourceDownError(_LIMITED)
         response, body = await self._send(url)

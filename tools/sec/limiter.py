@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from dataclasses import dataclass
 
 REQUESTS_PER_SECOND = 8  # the SEC allows 10
 
@@ -30,6 +31,30 @@ class Limiter:
     def pause(self, seconds: float) -> None:
         with self._lock:
             self._next_turn = max(self._next_turn, time.monotonic() + seconds)
+
+
+@dataclass
+class Share:
+    """One of several processes' part of the rate. They take turns by the time of day, so they need not talk."""
+
+    place: int = 0
+    among: int = 1
+    _last_slot: int = -1
+
+    def delay(self, now: float) -> float:
+        """The seconds until its next turn. At 0, it has taken the turn."""
+        if self.among == 1:
+            return 0
+        slot = int(now * REQUESTS_PER_SECOND)
+        ahead = (self.place - slot) % self.among
+        if not ahead and slot != self._last_slot:
+            self._last_slot = slot
+            return 0
+        return (slot + (ahead or self.among)) / REQUESTS_PER_SECOND - now
+
+    async def turn(self) -> None:
+        while wait := self.delay(time.time()):
+            await asyncio.sleep(wait)
 
 
 LIMITER = Limiter()

@@ -1,0 +1,144 @@
+"""Sending attempts to the workers in small shards, and taking in each shard's events exactly once."""
+
+import asyncio
+import contextlib
+import itertools
+import math
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+
+from distributed import Client, KilledWorker
+
+from agent_kit import __version__
+from agent_kit.errors import InputError, TieoutError, describe
+from green_agent.assessment.stopping import WorkerError
+from green_agent.participants.failures import AgentDownError, InterruptionError
+from green_agent.runs.attempts import Attempt
+from green_agent.runs.events import Answered, Event
+from green_agent.suites.task import Task
+from tieout.cluster.entry import end_job, run_shard
+from tieout.cluster.messages import Job, Order, Outcome, Receipt, Shard, as_asked
+from tieout.cluster.pins import keep_pins
+from tieout.cluster.roster import Roster
+
+LARGEST_SHARD = 32
+SHARD_SECONDS = 2
+"""The agent's time that one shard holds, and so what a worker's death can cost besides the attempts in flight."""
+_GATHER_SECONDS = 0.005
+_END_SECONDS = 30
+_Waiting = tuple[Order, asyncio.Future[Outcome]]
+
+
+class Dispatcher:
+    """Dask runs a shard again if its worker dies, but gives one result, and only that is ever logged."""
+
+    def __init__(self, client: Client, roster: Roster, job: Job, pins: Path) -> None:
+        self._client, self._roster, self._job, self._pins = client, roster, job, pins
+        self._waiting: list[_Waiting] = []
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._numbers = itertools.count()
+        self._seconds = math.inf
+        """What an attempt has lately taken, at the slow end."""
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Every worker is checked before the first question."""
+        try:
+            trials = (self._submit([], worker) for worker in [*self._roster.loads] or [None])
+            for receipt in await asyncio.gather(*trials, return_exceptions=True):
+                if isinstance(receipt, BaseException):
+                    raise receipt
+                if receipt.refusal:
+                    raise InputError(receipt.refusal)
+            yield
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+            await self._end()
+
+    async def ask(self, attempt: Attempt, task: Task, emit: Callable[[Event], None]) -> None:
+        """What `ask_attempt` does, on a worker."""
+        arrival: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        if not self._waiting:
+            self._start(asyncio.create_task(self._deal()))
+        self._waiting.append((Order(key=attempt.key, tries=attempt.try_, task=as_asked(task)), arrival))
+        outcome = await arrival
+        for event in outcome.events:
+            emit(event)
+            attempt.apply(event)
+            if isinstance(event, Answered):
+                self._seconds = max(event.seconds, 0.001, 0 if self._seconds == math.inf else 0.95 * self._seconds)
+        if outcome.stop == "down":
+            raise AgentDownError(outcome.detail)
+        if outcome.stop:
+            raise InterruptionError(outcome.detail, rate_limited=outcome.stop == "rate_limited")
+
+    def _start(self, task: asyncio.Task[None]) -> None:
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _deal(self) -> None:
+        await asyncio.sleep(_GATHER_SECONDS)
+        waiting, self._waiting = self._waiting, []
+        fair = self._job.config.concurrency // (2 * max(1, len(self._roster.loads)))
+        size = max(1, min(LARGEST_SHARD, fair, int(SHARD_SECONDS / self._seconds)))
+        for start in range(0, len(waiting), size):
+            self._start(asyncio.create_task(self._deliver(waiting[start : start + size])))
+
+    async def _deliver(self, waiting: list[_Waiting]) -> None:
+        try:
+            with self._roster.booked(len(waiting)) as worker:
+                receipt = await self._submit([order for order, _ in waiting], worker)
+            if receipt.refusal:
+                raise WorkerError(receipt.refusal)
+            keep_pins(receipt.pins, self._pins)
+            for (_, arrival), outcome in zip(waiting, receipt.outcomes, strict=True):
+                if not arrival.done():
+                    arrival.set_result(outcome)
+        except Exception as error:
+            for _, arrival in waiting:
+                if not arrival.done():
+                    arrival.set_exception(error)
+
+    async def _submit(self, orders: list[Order], worker: str | None) -> Receipt:
+        place, workers = self._roster.place_of(worker)
+        shard = Shard(job=self._job, orders=orders, place=place, workers=workers).model_dump_json().encode()
+        fetching = asyncio.create_task(self._fetch(shard, worker))
+        try:
+            await asyncio.wait([fetching, self._roster.lost], return_when=asyncio.FIRST_COMPLETED)
+            if not fetching.done():
+                raise WorkerError(self._roster.lost.result())
+            if fetching.cancelled():
+                raise WorkerError("The Dask scheduler has dropped a shard.")
+            return fetching.result()
+        finally:
+            fetching.cancel()
+
+    async def _fetch(self, shard: bytes, worker: str | None) -> Receipt:
+        placement = {"workers": [worker], "allow_other_workers": True} if worker else {}
+        try:
+            key = f"tieout-{self._job.id}-{next(self._numbers)}"
+            future = self._client.submit(run_shard, __version__, shard, key=key, **placement)
+            try:
+                return Receipt.model_validate_json(await future)
+            finally:
+                future.release()
+        except KilledWorker:
+            raise WorkerError("One shard has outlived too many workers. See their logs, and their memory.") from None
+        except Exception as error:
+            if self._client.status != "running":
+                raise WorkerError("The Dask scheduler stopped answering.") from None
+            raise WorkerError(
+                f"The cluster could not run a shard: {describe(error).rstrip('.')}. "
+                f"The scheduler and every worker need Tieout {__version__}."
+            ) from None
+
+    async def _end(self) -> None:
+        if self._roster.lost.done() or self._client.status != "running":
+            return
+        with contextlib.suppress(OSError, TieoutError):
+            async with asyncio.timeout(_END_SECONDS):
+                receipts = await self._client.run(end_job, self._job.id, on_error="ignore")
+            for receipt in receipts.values():
+                keep_pins(Receipt.model_validate_json(receipt).pins, self._pins)

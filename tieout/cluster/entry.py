@@ -1,0 +1,28 @@
+"""The functions that Dask calls. A scheduler imports this module too, so it imports little."""
+
+import asyncio
+import json
+import sys
+
+from agent_kit import __version__
+
+
+def run_shard(version: str, shard: bytes) -> bytes:
+    """A `Shard` in, and its `Receipt` out. It writes no log, so Dask may run it twice."""
+    from distributed import get_worker, secede
+
+    if version != __version__:
+        refusal = f"A worker has Tieout {__version__}, and the launcher {version}. Install the same on all."
+        return json.dumps({"refusal": refusal}).encode()
+    secede()  # it only waits, so it need not hold one of the worker's few threads
+
+    from tieout.cluster.stations import STATIONS
+
+    return STATIONS.run(shard, get_worker().ip).result()
+
+
+async def end_job(job_id: str) -> bytes:
+    """Drops the job's attempts and closes its tools. The receipt has the last of its pins."""
+    if stations := getattr(sys.modules.get("tieout.cluster.stations"), "STATIONS", None):
+        return bytes(await asyncio.wrap_future(stations.end(job_id)))
+    return b"{}"

@@ -1,0 +1,50 @@
+"""`tieout merge`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+_MOST_NAMED = 20
+
+
+def merge(
+    shards: Annotated[list[Path], Argument(help="The folder of every shard, in any order.")],
+    out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. Default: a new one in runs/.")] = None,
+    json: Annotated[bool, Option("--json", help="Print summary.json, and nothing else, to standard output.")] = False,
+) -> None:
+    """Make one run of the shards of `tieout run --shard I/N`, and print its score.
+
+    Exit 0: done. 2: a shard is missing or differs. 3: attempts are unscored, and --resume finishes them.
+    """
+    from collections import Counter
+
+    from green_agent.report.outputs import write_outputs
+    from green_agent.runs.folder import RunFolder, allow_open_runs, new_run_path
+    from green_agent.runs.merge import merge_shards
+    from green_agent.stats.rows import read_rows
+    from tieout.launch.terminal import Terminal, version_warning
+
+    allow_open_runs(len(shards))
+    folders, terminal = [RunFolder.open(path) for path in shards], Terminal(json_output=json)
+    run = merge_shards(folders, out or new_run_path(Path("runs")))
+    rows = read_rows(run)
+    summary = write_outputs(run, rows)
+    terminal.note(f"Merged {len(folders):,} shards: {len(run.tasks):,} tasks, {run.size:,} attempts.")
+    if warning := version_warning(folder.manifest.tieout_version for folder in folders):
+        terminal.note(warning)
+    count = len(folders)
+    unscored = Counter(run.tasks.positions[row.brief.id] % count for row in rows if row.verdict == "unscored")
+    unfinished = [folder for folder in folders if unscored[folder.manifest.config.shard_index]]
+    for folder in unfinished[:_MOST_NAMED]:
+        config = folder.manifest.config
+        left = f"{unscored[config.shard_index]:,} of its {folder.size:,} attempts are unscored"
+        terminal.note(f"Warning: shard {config.shard}, in {folder.path}, is unfinished: {left}.")
+    if len(unfinished) > _MOST_NAMED:
+        terminal.note(f"Warning: {len(unfinished) - _MOST_NAMED:,} more shards are unfinished.")
+    terminal.end(run, summary)
+    if json:
+        print(summary.model_dump_json(indent=2))
+    if summary.unscored:
+        raise typer.Exit(3)
