@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+import math
 from collections.abc import AsyncIterator
 
 from agent_kit.settings import Settings
 from agent_kit.telemetry import EXIT_SECONDS, exporting
 from green_agent.runs.folder import RunFolder
+from green_agent.runs.log import LOG_NAME
 
 FLUSH_SECONDS = 10
 
@@ -21,10 +23,18 @@ async def publishing(settings: Settings, run: RunFolder) -> AsyncIterator[None]:
         from green_agent.telemetry.publisher import Publisher
 
         publisher = Publisher(tracer.mlflow, run) if tracer.mlflow else None
-        seconds = EXIT_SECONDS
+        size, seconds = _log_size(run), float(EXIT_SECONDS)
         try:
             yield
-            seconds = FLUSH_SECONDS
+            # A launch that found nothing to do is there to send what is missing, however long that takes.
+            seconds = math.inf if _log_size(run) == size else FLUSH_SECONDS
         finally:
-            flushes = [tracer.flush, publisher.finish] if publisher else [tracer.flush]
-            await asyncio.gather(*(asyncio.to_thread(flush, seconds) for flush in flushes))
+            flushes = [
+                (tracer.flush, min(seconds, FLUSH_SECONDS)),
+                *([(publisher.finish, seconds)] if publisher else []),
+            ]
+            await asyncio.gather(*(asyncio.to_thread(*flush) for flush in flushes))
+
+
+def _log_size(run: RunFolder) -> int:
+    return log.stat().st_size if (log := run.path / LOG_NAME).exists() else 0

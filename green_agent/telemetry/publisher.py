@@ -26,6 +26,7 @@ class Publisher:
         # Two readers, since the metrics need the whole log however far behind the assessments are.
         self._to_count, self._to_send = Verdicts(run), Verdicts(run)
         self._unsent: tuple[Judged, int] | None = None
+        self._has_metrics = False
         self._ending = threading.Event()
         self._last_moment = math.inf
         self._thread = threading.Thread(target=self._work, name="assessments", daemon=True)
@@ -38,14 +39,19 @@ class Publisher:
         self._mlflow.collector.wait_for(self._thread, now + seconds)
 
     def _work(self) -> None:
-        last, pause = False, 0
-        while not last:
+        last, caught_up, pause = False, False, 0
+        while not last or (not caught_up and time.monotonic() < self._last_moment):
             last = self._ending.wait(pause)
             try:
-                pause = PAUSE_SECONDS if self._turn(last) else 0
+                caught_up = self._turn(last)
+                pause = PAUSE_SECONDS if caught_up else 0
             except Exception as error:
                 self._mlflow.collector.failed(str(error) if isinstance(error, MlflowError) else type(error).__name__)
+                if last:
+                    return
                 pause = PAUSE_AFTER_FAILURE_SECONDS
+        if not caught_up:
+            self._mlflow.collector.warn(_BACKLOG)
 
     def _turn(self, last: bool) -> bool:
         """True if MLflow now has every assessment."""
@@ -53,12 +59,10 @@ class Publisher:
         for each in self._run.manifest.participants:
             if each.name in self._judged and each.name not in self._runs:
                 self._runs[each.name] = MlflowRun(self._mlflow, self._run, each)
-        if last:
+        if last and not self._has_metrics:
             self._send_metrics()
-        caught_up = self._send_assessments(last)
-        if last and not caught_up:
-            self._mlflow.collector.warn(_BACKLOG)
-        return caught_up
+            self._has_metrics = True
+        return self._send_assessments(last)
 
     def _send_metrics(self) -> None:
         planned = self._run.size // len(self._run.manifest.participants)
@@ -68,8 +72,8 @@ class Publisher:
             run.end(metrics, complete=sum(each.step is not None for each in tries) == planned)
 
     def _send_assessments(self, last: bool) -> bool:
-        """Before the last turn, it breaks off as soon as the run ends, so that the metrics go first."""
-        until, verdicts = self._last_moment if last else time.monotonic() + _TURN_SECONDS, self._to_send.read()
+        """It breaks off when the run ends, so that the metrics go first."""
+        until, verdicts = min(self._last_moment, time.monotonic() + _TURN_SECONDS), self._to_send.read()
         reached: dict[MlflowRun, int] = {}
         while verdict := self._unsent or next(verdicts, None):
             self._unsent = judged, offset = verdict
