@@ -61,6 +61,9 @@ class Directory:
         if number := re.fullmatch(r"(?:CIK[ :]{0,2})?([0-9]{1,10})", query, re.IGNORECASE):
             cik = int(number[1])  # a delisted company leaves the list and keeps its facts
             return [self._by_cik.get(cik) or Company(name=f"CIK {cik}", cik=cik)]
+        if number := re.search(r"\((CIK[ :]{0,2}[0-9]{1,10})\)$", query, re.IGNORECASE):  # as our errors write it
+            (filer,), named = self.matches(number[1]), self._named(query[: number.start()], partial=False)
+            return [filer] if not named or filer in named else [*named, filer]
         listed = self._listed(query)
         if listed and (query.isupper() or query.startswith("$")):
             return [listed]

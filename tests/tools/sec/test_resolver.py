@@ -52,6 +52,7 @@ async def test_names_tickers_and_ciks_find_the_company(sec):
         ("Graham", "GHC"),
         ("Coke", "COKE"),
         ("Apple (MSFT)", "MSFT"),
+        ("Apple (CIK 789019)", "MSFT"),
         ("Berkshir", "BRK-B"),
         ("Disny", "DIS"),
         ("Zzyzx Widgets", "No company"),
@@ -69,6 +70,11 @@ async def test_one_slip_in_a_well_known_name_is_corrected_aloud(sec):
     assert outcome.text.startswith("No company is called 'Mircosoft'")
     found = (await find(sec, "Mircosoft")).result
     assert (found["exact"], found["companies"][0]["ticker"]) == (False, "MSFT")
+
+
+async def test_a_cik_beside_a_name_finds_a_filer_that_has_no_ticker(sec):
+    for name, cik in [("BlackRock Finance, Inc.", 1364742), ("Apple Inc.", 320193)]:
+        assert (await resolve_company(sec, f"{name} (CIK {cik})")).company.cik == cik
 
 
 async def test_a_changed_cik_is_pointed_out(sec):
