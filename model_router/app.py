@@ -70,7 +70,7 @@ class _Router:
     async def lifespan(self, _: Starlette) -> AsyncIterator[None]:
         if self._plan.has_choice:
             # Not a daemon: onnxruntime aborts the process if its thread is cut off at exit.
-            threading.Thread(target=self._classifier.similarity.load).start()
+            threading.Thread(target=self._classifier.similarity.load, daemon=False).start()
         yield
         for lane in set(self._lanes.values()):
             await lane.backend.aclose()
