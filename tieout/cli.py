@@ -11,15 +11,19 @@ from agent_kit.errors import TieoutError
 from tieout.commands import (
     ask,
     audit,
+    chats,
     compare,
     data,
     doctor,
     generate,
     grade,
+    jobs,
+    merge,
     regrade,
     rehearse,
     report,
     run,
+    screen,
     serve,
     tool,
 )
@@ -40,13 +44,17 @@ app.command()(run.run)
 app.command()(ask.ask)
 app.command()(compare.compare)
 app.command()(regrade.regrade)
+app.command()(merge.merge)
 app.command()(report.report)
 app.command()(grade.grade)
 app.command()(generate.generate)
 app.command()(audit.audit)
 app.command()(tool.tool)
+app.command()(screen.screen)
 app.add_typer(serve.app, name="serve")
 app.add_typer(data.app, name="data")
+app.add_typer(chats.app, name="chats")
+app.add_typer(jobs.app, name="jobs")
 app.command()(rehearse.rehearse)
 app.command()(doctor.doctor)
 

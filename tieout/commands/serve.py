@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from tieout.commands import serve_tools
+from tieout.commands import serve_tools, serve_ui
 from tieout.flags import NoToolRag, Strategy, loop_flags
 
 app = typer.Typer(no_args_is_help=True, help="Run one service in the foreground.")
 app.command()(serve_tools.tools)
+app.command()(serve_ui.ui)
 
 Host = Annotated[str | None, Option(help="The address to listen on. Default: 127.0.0.1.")]
 Port = Annotated[int | None, Option(min=1, max=65535, help="Default: the service's own port, or a free one.")]
