@@ -56,14 +56,15 @@ class Juror:
     async def vote(self, case: Case) -> Vote:
         """Raises ServiceError only if the model also fails without the answer, or is over its rate limit.
 
-        Otherwise an answer could earn an exemption by tripping a content filter or derailing the reply.
+        Otherwise an answer could earn an exemption by tripping a content filter or derailing the reply, or by being so
+        long that it alone is over a limit of tokens a minute.
         """
         control = case.model_copy(update={"answer": case.standard})
         for room in (self._room, min(self._room, 4 * _SAFE_BYTES), _SAFE_BYTES):
             try:
                 return await self.ask(case, room)
             except ServiceError as error:
-                if isinstance(error, ModelError) and error.status == 429:
+                if isinstance(error, ModelError) and error.status == 429 and case.messages(room) == case.messages():
                     raise
             await self.ask(control)
         return Vote(verdict="incorrect", reason="The model gave no verdict on this answer, though it does on others.")

@@ -145,3 +145,14 @@ async def test_a_pass_is_remembered_for_that_model_only():
             async with open_judge(url):
                 asked.append(bool(model.state.requests))
     assert asked == [True, False, True]
+
+
+@pytest.mark.parametrize(("most_characters", "expected"), [(6000, "incorrect"), (0, "unscored")])
+async def test_an_answer_that_alone_is_over_a_rate_limit_earns_no_exemption(monkeypatch, most_characters, expected):
+    def reply(body):
+        limited = JSONResponse({"error": {"message": "Request too large for the tokens a minute."}}, 429)
+        return limited if len(prompt_of(body)) > most_characters else vote("incorrect")
+
+    monkeypatch.setattr("green_agent.judge.juror._RATE_LIMIT_WAITS", ())
+    verdict, _ = await grade_with(reply, WHY, "Higher wages, and nothing else. " * 2000)
+    assert verdict.verdict == expected
