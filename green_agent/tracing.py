@@ -61,6 +61,15 @@ def tie_out(attempt: Attempt, task: Task, folder: Path) -> list[TracedFigure]:
     return traced
 
 
+def named_rows(table: dict[str, Any]) -> list[Any] | None:
+    """The rows of a result that has `columns` and `rows`, each as an object."""
+    rows, columns = table.get("rows"), table.get("columns")
+    if not (isinstance(rows, list) and isinstance(columns, list)):
+        return None
+    names = [str(column.get("name") if isinstance(column, dict) else column) for column in columns]
+    return [dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in rows]
+
+
 @functools.lru_cache(maxsize=256)
 def _calculates(name: str) -> bool:
     from tools.catalog import TOOLS  # slow to import, and needed only once an answer has a call behind it
@@ -82,10 +91,8 @@ def _texts(call: ToolCalled, folder: Path) -> list[tuple[Citation, str]]:
 def _lines(value: Any, citation: Citation, label: str) -> Iterator[tuple[Citation, str]]:
     if isinstance(value, dict):
         citation = _cited(value) or _cited(value.get("source")) or _cited(value.get("filing")) or citation
-        if isinstance(rows := value.get("rows"), list) and isinstance(columns := value.get("columns"), list):
-            names = [str(column.get("name") if isinstance(column, dict) else column) for column in columns]
-            named = [dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in rows]
-            value = value | {"rows": named}
+        if rows := named_rows(value):
+            value = value | {"rows": rows}
         for name, field in value.items():
             if name not in _NOT_FIGURES:
                 yield from _lines(field, citation, name.replace("_", " "))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from agent_kit.figures import Figure, find_figures
 from green_agent.judge.mentions import Mention, read_mentions
 from green_agent.judge.refusals import declines
-from green_agent.judge.words import DOWN, UP, names, stems, years
+from green_agent.judge.words import DOWN, MOVES, UP, names, stems, years
 
 _STATES_ANSWER = re.compile(r"(?<!long )\banswer(?: to [\w ]{1,30})?(?: is| would be|:| =)", re.I)
 _CORRECTS = re.compile(
@@ -37,7 +37,6 @@ _QUARTER = re.compile(r"\bQ[1-4]\b|quarter", re.I)
 _TRAILING = re.compile(r"\b(?:trailing|ttm|ltm)\b", re.I)
 _ASKS_FOR_OTHER_CASE = re.compile(r"\b(?:would|if|prior|previous|preceding|before|earlier|ago)\b", re.I)
 _FIRST_REPORTED = re.compile(r"\b(?:first|originally|initially) (?:reported|filed|published)", re.I)
-_MOVES = re.compile(rf"\b(?:{UP}|{DOWN})\b", re.I)
 _ON_A_BASE = re.compile(r"\bon (?:\w{1,12} ){1,3}of\b", re.I)
 _SAYS_NOTHING = set(stems("generated brought made posted recorded booked delivered totaled totalled reached"))
 _SAYS_NOTHING |= set(stems("actual real really true truly correct right honestly instead rather wait sorry"))
@@ -79,7 +78,7 @@ def commitment(question: str, answer: str, like: Figure | None, *, declined: boo
 
     def is_plainly_it(mention: Mention) -> bool:
         """Its clause says what was asked and nothing else."""
-        rest = mention.label - asked - set(stems(" ".join(_MOVES.findall(mention.before))))
+        rest = mention.label - asked - set(stems(" ".join(MOVES.findall(mention.before))))
         return bool(topic) and topic <= mention.label and not rest and mention.is_change == wants_change
 
     def is_an_attempt(mention: Mention) -> bool:

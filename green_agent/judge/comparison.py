@@ -9,7 +9,8 @@ from green_agent.judge.claims import ASKS_FOR_AMOUNT, Claims
 from green_agent.judge.mentions import Mention, read_mentions
 from green_agent.judge.polarity import beat_or_miss, outright, polarity
 from green_agent.judge.sentences import CONCLUDES, denied, split
-from green_agent.judge.words import NEGATION, dates, direction, names, stems, without_dates, years
+from green_agent.judge.verdict import Finding
+from green_agent.judge.words import BRACKETED, NEGATION, dates, direction, names, stems, without_dates, years
 
 _ENOUGH_WORDS = 0.4
 _ENOUGH_ITEMS = 0.7
@@ -19,10 +20,7 @@ _GROUNDS = 200
 """A figure this near the start of a reference is the ground for its yes or no. A later one is detail."""
 _ASKS_FOR_ORDER = re.compile(r"\b(?:rank\w{0,3}|order|sort)\b", re.I)
 _RUNNERS_UP = re.compile(r"\b(?:followed by|ahead of|than|versus|compared (?:to|with))\b")
-_ASIDE = re.compile(r"\([^()]{0,200}\)")
 _FLAT = re.compile(r"\b(?:flat|unchanged|in line with|no (?:\w+ )?(?:change|growth))\b|(?<![\d.])0(?:\.0+)?%", re.I)
-
-Finding = tuple[bool, str]
 
 
 @dataclass
@@ -159,7 +157,7 @@ class Comparison:
     def _name(self) -> Finding | None:
         if not re.match(r"(?i)(?:\w+ )?(?:which|who)\b", self.question) or self._misstates_figures():
             return None
-        first = _ASIDE.sub("", split(self.reference)[0])
+        first = BRACKETED.sub("", split(self.reference)[0])
         is_only_a_name = names(first) == stems(first)
         key = set(names(first if is_only_a_name else first.partition(" ")[2])) - self.asked
         key = key or set(stems(COMPARES.sub("", first))) - self.asked

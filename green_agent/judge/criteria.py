@@ -10,7 +10,8 @@ from green_agent.judge.mentions import Mention, read_mentions
 from green_agent.judge.polarity import beat_or_miss, outright
 from green_agent.judge.refusals import declines
 from green_agent.judge.sentences import denied, evasion, split
-from green_agent.judge.words import DOWN, NEGATION, UP, dates, direction, names, stems, years
+from green_agent.judge.verdict import Finding
+from green_agent.judge.words import BRACKETED, MOVES, NEGATION, dates, direction, names, stems, years
 
 _ENOUGH_WORDS = 0.6
 _ENOUGH_WORDS_BESIDE_A_FIGURE = 0.3
@@ -25,10 +26,6 @@ _MARGIN = re.compile(
     r"\(?(?:(?:acceptable|accept|tolerance)[\w ]{0,20})?(?:\+/-|±) ?([^\s)]+(?: [a-z]{3,8})?)\)?", re.I
 )
 _ABOUT_FORM = re.compile(r"(?:correctly )?(?:rounds?|formats?|outputs?|expresses|presents)\b", re.I)
-_ASIDE = re.compile(r"\([^()]{0,200}\)")
-_MOVES = re.compile(rf"\b(?:{UP}|{DOWN})\b", re.I)
-
-Finding = tuple[bool, str]
 
 
 class Checker:
@@ -95,7 +92,7 @@ class Checker:
     def _wanted(self, text: str) -> list[Mention]:
         """The criterion's figures, without the question's own, and without working if there is a result."""
         mentions = [m for m in read_mentions(text) if m.figure.value not in self._given]
-        asides = [match.span() for match in _ASIDE.finditer(text)]
+        asides = [match.span() for match in BRACKETED.finditer(text)]
         main = [m for m in mentions if not m.is_operand and not any(a < m.figure.span[0] < b for a, b in asides)]
         return main or mentions
 
@@ -112,7 +109,7 @@ class Checker:
         key = words - self._asked or words
         if not key:
             return text.casefold().strip(" .") in self._answer.casefold(), "Compared with the criterion's text."
-        moves = set(stems(" ".join(_MOVES.findall(text))))
+        moves = set(stems(" ".join(MOVES.findall(text))))
         way = direction(text)
         best, reason = 0, ""
         for index, (sentence, own) in enumerate(self._sentences):

@@ -3,7 +3,7 @@
 import re
 
 from green_agent.judge.sentences import CONCLUDES, denied, split
-from green_agent.judge.words import NEGATION, direction, names, stems
+from green_agent.judge.words import BRACKETED, NEGATION, direction, names, stems
 
 _YES_OR_NO = re.compile(
     r"(?:\A\W{0,3}|\banswer(?: is|:) |[,:] )\"?(yes|no)(?=[,.!:;\"]|\s*\Z| (?:the|it|-)| ?[\u2013\u2014])", re.I
@@ -15,7 +15,6 @@ _BAD = re.compile(
     r"|difficult(?:y|ies))\b",
     re.I,
 )
-_ASIDE = re.compile(r"\([^()]{0,200}\)")
 _BOTH = re.compile(r"\bbeat\w{0,2}\W{1,4}(?:or\W{1,2})?miss\w{0,2}|\bmiss\w{0,2}\W{1,4}(?:or\W{1,2})?beat", re.I)
 _GUIDANCE = r"[^.;\n]{0,50}?\b(?:guid\w+|consensus|estimates?|expectations?|forecast|midpoint|(?:high|low) end)\b"
 _RESULTS = {
@@ -35,7 +34,7 @@ def polarity(question: str, sentences: list[str]) -> str | None:
     """An outright yes or no, else whether the sentence closest to the question affirms or denies it."""
     if said := {match[1].lower() for sentence in sentences for match in _YES_OR_NO.finditer(sentence)}:
         return said.pop() if len(said) == 1 else None
-    question = _ASIDE.sub("", question.partition("?")[0])
+    question = BRACKETED.sub("", question.partition("?")[0])
     asked = set(stems(question))
     topic = asked - set(names(question)) or asked
 

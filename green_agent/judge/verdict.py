@@ -7,6 +7,9 @@ from pydantic import BaseModel, ConfigDict
 Outcome = Literal["correct", "incorrect", "refusal", "unscored"]
 Step = Literal["empty", "refusal", "screen", "figure", "model", "offline"]
 
+Finding = tuple[bool, str]
+"""Whether an answer passes one check, and why."""
+
 OFFLINE_RELIABILITY = (
     "Verdicts on words made without a model agree with FinanceBench's human graders 87% of the time; "
     "on rubrics, their agreement is not measured."

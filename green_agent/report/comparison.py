@@ -88,8 +88,8 @@ def _flips(sides: Sequence[Side], pairs: Sequence[Pair]) -> list[list[str]]:
 
     def view(name: str, task: str, better: bool, anchor: str) -> AttemptView:
         """Of several epochs, one that shows the flip."""
-        tries = attempts[name][task]
-        best = max(tries, key=lambda each: (each.verdict != "unscored", (each.verdict == "correct") == better))
+        epochs = attempts[name][task]
+        best = max(epochs, key=lambda each: (each.verdict != "unscored", (each.verdict == "correct") == better))
         return view_of(by_name[name].run, best, anchor)
 
     def entry(at: int) -> str:

@@ -12,8 +12,8 @@ from agent_kit.figures import Figure
 from agent_kit.figures.trace_ledger import Ledger, Place
 from green_agent.runs.events import ToolCalled
 from green_agent.suites.task import SourceFact
-from green_agent.tracing import Citation
-from tools.sec.submissions import document_url
+from green_agent.tracing import Citation, named_rows
+from tools.sec.submissions import filing_url
 
 Span = tuple[int, int]
 MAX_WINDOWS = 12
@@ -102,7 +102,7 @@ class Call:
         accession, url = citation
         about = next((each for each in _objects(self.result) if accession and each.get("accession") == accession), {})
         if accession and not url and isinstance(cik := about.get("cik"), int):
-            url = _index_url(cik, accession)
+            url = filing_url(cik, accession)
         host = _host(url)
         if host and not (host == "www.sec.gov" and accession):
             return Link(host, url)
@@ -114,11 +114,7 @@ class Call:
 
 
 def reference_links(sources: Sequence[SourceFact]) -> list[tuple[SourceFact, Link]]:
-    return [(fact, Link(fact.accession, _index_url(fact.cik, fact.accession))) for fact in sources]
-
-
-def _index_url(cik: int, accession: str) -> str:
-    return document_url(cik, accession, f"{accession}-index.htm")
+    return [(fact, Link(fact.accession, filing_url(fact.cik, fact.accession))) for fact in sources]
 
 
 def _host(url: str | None) -> str | None:
@@ -132,8 +128,6 @@ def _host(url: str | None) -> str | None:
 def _objects(value: Any) -> Iterator[dict[str, Any]]:
     if isinstance(value, dict):
         yield value
-        if isinstance(rows := value.get("rows"), list) and isinstance(columns := value.get("columns"), list):
-            names = [str(column.get("name") if isinstance(column, dict) else column) for column in columns]
-            yield from (dict(zip(names, row, strict=False)) for row in rows if isinstance(row, list))
+        yield from (row for row in named_rows(value) or () if isinstance(row, dict))
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         yield from _objects(item)

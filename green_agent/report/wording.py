@@ -72,13 +72,12 @@ def _p(value: float) -> str:
 def _tie_out(result: Result) -> str:
     tie_out = result.tie_out
     if tie_out is None:
-        answered = result.attempts > result.failed + result.unscored
-        return "not observable: the agent's tool calls cannot be seen" if answered else "no answers"
+        return "not observable: the agent's tool calls cannot be seen" if result.answered else "no answers"
     if tie_out.supported_share is None:
         return "the answers have no figures"
     statuses = ("found", "derived", "given", "inconclusive", "unsupported")
     counts = ", ".join(f"{count} {status}" for status in statuses if (count := getattr(tie_out, status)))
-    partial = tie_out.attempts < result.attempts - result.unscored - result.failed
+    partial = tie_out.attempts < result.answered
     among = f", in the {tie_out.attempts} observable attempts" if partial else ""
     return f"{tie_out.supported_share:.1%} of {tie_out.figures} ({counts}){among}"
 

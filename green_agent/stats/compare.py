@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, groupby
 from pathlib import Path
@@ -91,6 +91,11 @@ def sides_of(run: RunFolder) -> list[Side]:
     return [Side(name, run, rows) for name, rows in by_participant.items()]
 
 
+def named_after(run_name: str, sides: Sequence[Side]) -> list[Side]:
+    """One run's sides, as they are called beside those of other runs."""
+    return [replace(side, name=f"{run_name}:{side.name}" if len(sides) > 1 else run_name) for side in sides]
+
+
 def open_sides(arguments: Sequence[str]) -> list[Side]:
     """Each argument is a run's folder, for all its participants, or `FOLDER:PARTICIPANT` for one."""
     sides = []
@@ -99,10 +104,8 @@ def open_sides(arguments: Sequence[str]) -> list[Side]:
         found = sides_of(RunFolder.open(Path(folder)))
         if wanted and wanted not in (names := [side.name for side in found]):
             raise InputError(f"The run in {folder} has no participant {wanted}. It has: {', '.join(names)}.")
-        for side in found:
-            name = side.name if len(arguments) == 1 else f"{folder}:{side.name}" if len(found) > 1 else folder
-            if wanted in (None, side.name):
-                sides.append(Side(name, side.run, side.rows))
+        named = zip(found, named_after(folder, found) if len(arguments) > 1 else found, strict=True)
+        sides += [side for own, side in named if wanted in (None, own.name)]
     if len(sides) < 2:
         raise InputError("There is only one agent to compare. Give two runs, or a run with several participants.")
     return sides

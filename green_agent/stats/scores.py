@@ -23,6 +23,11 @@ class Score(BaseModel):
     worst_case: float
     """The accuracy if every unscored attempt were wrong."""
 
+    @property
+    def answered(self) -> int:
+        """The attempts whose answer was judged."""
+        return self.attempts - self.failed - self.unscored
+
 
 class Repeats(BaseModel):
     """The chances, in `k` attempts at a task, over the tasks that have that many scored."""
@@ -56,10 +61,10 @@ def repeats(rows: Sequence[Row], epochs: int) -> list[Repeats]:
     tallies = Counter(_tally((row.brief.id, row) for row in rows if row.verdict != "unscored"))
     found = []
     for k in range(1, epochs + 1):
-        enough = [(right, tries, count) for (right, tries), count in tallies.items() if tries >= k]
+        enough = [(right, attempts, count) for (right, attempts), count in tallies.items() if attempts >= k]
         if tasks := sum(count for _, _, count in enough):
-            none = sum(count * comb(tries - right, k) / comb(tries, k) for right, tries, count in enough)
-            every = sum(count * comb(right, k) / comb(tries, k) for right, tries, count in enough)
+            none = sum(count * comb(attempts - right, k) / comb(attempts, k) for right, attempts, count in enough)
+            every = sum(count * comb(right, k) / comb(attempts, k) for right, attempts, count in enough)
             found.append(Repeats(k=k, tasks=tasks, pass_at_k=1 - none / tasks, pass_hat_k=every / tasks))
     return found
 
@@ -73,8 +78,8 @@ def _interval(scored: Sequence[Row]) -> tuple[float, float]:
 def _tally(keyed: Iterable[tuple[object, Row]]) -> list[tuple[int, int]]:
     """The correct attempts and all the attempts under each key."""
     right: dict[object, int] = defaultdict(int)
-    tries: dict[object, int] = defaultdict(int)
+    attempts: dict[object, int] = defaultdict(int)
     for key, row in keyed:
         right[key] += row.verdict == "correct"
-        tries[key] += 1
-    return [(right[key], count) for key, count in tries.items()]
+        attempts[key] += 1
+    return [(right[key], count) for key, count in attempts.items()]

@@ -17,7 +17,7 @@ from green_agent.runs.events import AttemptKey
 from green_agent.runs.folder import RunFolder
 from green_agent.runs.lock import is_running
 from green_agent.runs.manifest import RUN_FORMAT, Manifest
-from green_agent.stats.compare import Side, compare, sides_of
+from green_agent.stats.compare import Side, compare, named_after, sides_of
 from green_agent.stats.rows import read_rows
 from green_agent.stats.summary import Summary, summarise
 from tieout.ui.commands import Commands
@@ -81,12 +81,10 @@ class Runs:
         names = [*dict.fromkeys(request.query_params.getlist("run"))]
         if len(names) > MAX_RUNS_COMPARED:
             raise InputError(f"Choose at most {MAX_RUNS_COMPARED} runs.")
-        sides = []
+        sides: list[Side] = []
         for name in names:
             found = sides_of(RunFolder.open(self._workspace.run_path(name)))
-            for side in found:
-                label = side.name if len(names) == 1 else f"{name}:{side.name}" if len(found) > 1 else name
-                sides.append(Side(label, side.run, side.rows))
+            sides += named_after(name, found) if len(names) > 1 else found
         if len(sides) < 2:
             raise InputError("Choose two or more runs, or one with several agents.")
         if not (comparison := compare(sides)).pairs:

@@ -7,10 +7,10 @@ from functools import lru_cache
 from pydantic import BaseModel
 
 from tools.sec.accounts import Accounts
-from tools.sec.companies import Company
+from tools.sec.companies import Company, filer
 from tools.sec.facts import CompanyFacts, Fact
-from tools.sec.submissions import document_url
-from tools.sec.succession import PREDECESSORS, discover_predecessor, filer, unless_absent
+from tools.sec.submissions import filing_url
+from tools.sec.succession import PREDECESSORS, discover_predecessor, unless_absent
 from tools.sources import Sources
 
 _NO_FACTS = CompanyFacts("", [])
@@ -34,11 +34,6 @@ class Books:
     def source(self, fact: Fact) -> SourceFiling:
         url = filing_url(self.ciks[fact.accession], fact.accession)
         return SourceFiling(form=fact.form, filed=fact.filed, accession=fact.accession, url=url)
-
-
-def filing_url(cik: int, accession: str) -> str:
-    """The page that lists a filing's documents."""
-    return document_url(cik, accession, f"{accession}-index.htm")
 
 
 async def open_books(sources: Sources, company: Company, as_of: date | None) -> Books:

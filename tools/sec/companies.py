@@ -60,10 +60,10 @@ class Directory:
         query = re.sub(r"^(?:NYSE|NASDAQ): ?", "$", query.strip(), flags=re.IGNORECASE)
         if number := re.fullmatch(r"(?:CIK[ :]{0,2})?([0-9]{1,10})", query, re.IGNORECASE):
             cik = int(number[1])  # a delisted company leaves the list and keeps its facts
-            return [self._by_cik.get(cik) or Company(name=f"CIK {cik}", cik=cik)]
+            return [self._by_cik.get(cik) or filer(cik)]
         if number := re.search(r"\((CIK[ :]{0,2}[0-9]{1,10})\)$", query, re.IGNORECASE):  # as our errors write it
-            (filer,), named = self.matches(number[1]), self._named(query[: number.start()], partial=False)
-            return [filer] if not named or filer in named else [*named, filer]
+            (numbered,), named = self.matches(number[1]), self._named(query[: number.start()], partial=False)
+            return [numbered] if not named or numbered in named else [*named, numbered]
         listed = self._listed(query)
         if listed and (query.isupper() or query.startswith("$")):
             return [listed]
@@ -118,6 +118,11 @@ class Directory:
     def _containing(self, words: list[str]) -> list[Company]:
         sharing = self._by_word.get(words[0], []) if words else []
         return [company for company in sharing if set(words) <= set(name_words(company.name))]
+
+
+def filer(cik: int) -> Company:
+    """One that is known only by its CIK."""
+    return Company(name=f"CIK {cik}", cik=cik)
 
 
 def only(query: str, matches: list[Company]) -> Company:

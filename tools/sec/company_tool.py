@@ -6,10 +6,10 @@ from pydantic import BaseModel
 
 from tools.errors import ToolError
 from tools.market.symbols import Listing, search_symbols
-from tools.sec.companies import MAX_CANDIDATES, Company, not_found
+from tools.sec.companies import MAX_CANDIDATES, Company, filer, not_found
 from tools.sec.finding.existence import known_on
 from tools.sec.resolver import CompanyQuery, matching_companies
-from tools.sec.succession import PREDECESSORS, filer
+from tools.sec.succession import PREDECESSORS
 from tools.sources import Sources
 from tools.tool import Context, tool
 

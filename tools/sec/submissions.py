@@ -60,6 +60,11 @@ def document_url(cik: int, accession: str, document: str) -> str:
     return f"https://www.sec.gov/Archives/edgar/data/{cik}/{path}"
 
 
+def filing_url(cik: int, accession: str) -> str:
+    """The page that lists a filing's documents."""
+    return document_url(cik, accession, f"{accession}-index.htm")
+
+
 def parse_page(body: bytes) -> Page:
     reply = json.loads(body)
     filings = reply.get("filings", {"recent": reply})  # an older page is the bare arrays

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import TypeVar
 
 from tools.errors import SourceDownError, ToolError
-from tools.sec.companies import Company
+from tools.sec.companies import Company, filer
 from tools.sec.facts import Fact
 from tools.sec.frames import frame_url, parse_frame
 from tools.sources import Sources
@@ -51,7 +51,3 @@ async def unless_absent(reply: Awaitable[Reply]) -> Reply | None:
         raise
     except ToolError:
         return None
-
-
-def filer(cik: int) -> Company:
-    return Company(name=f"CIK {cik}", cik=cik)

@@ -10,11 +10,11 @@ from pydantic import Field
 from rapidfuzz import fuzz, process
 
 from tools.errors import ToolError
-from tools.sec.books import filing_url
 from tools.sec.concepts import Concept, company_concepts, concepts_for_tag
 from tools.sec.facts import FORMS, Fact
 from tools.sec.frames import frame_url, parse_frame
 from tools.sec.resolver import CompanyQuery, resolve_company
+from tools.sec.submissions import filing_url
 from tools.sec.xbrl_results import ConceptFacts, ConceptList, ConceptSummary, FiledFact, FrameEntry, FrameResult, Paging
 from tools.tool import Context, tool
 

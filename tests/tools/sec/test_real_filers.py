@@ -4,8 +4,8 @@ from datetime import date
 
 from benchmarks.yahoo_agreement import HEADLINE, compare
 from tools.sec.accounts import Accounts
+from tools.sec.companies import filer
 from tools.sec.metrics import METRICS
-from tools.sec.succession import filer
 from tools.tool import Context
 
 
