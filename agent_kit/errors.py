@@ -1,5 +1,10 @@
 """Failures that a user reads as one line, and the exit code of each."""
 
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class TieoutError(Exception):
     """A failure whose message names the cause and, where there is one, the fix."""
@@ -22,3 +27,19 @@ def describe(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return " ".join(str(error).split())[:600] or type(error).__name__
+
+
+class Problem(NamedTuple):
+    field: str
+    """Empty if the whole input is at fault."""
+    place: str
+    """The field and the way down from it, as in `config.epochs`."""
+    message: str
+    kind: str
+
+
+def first_problem(error: "ValidationError") -> Problem:
+    """Without the input, which may be a secret."""
+    first = error.errors()[0]
+    path = [*map(str, first["loc"])]
+    return Problem("".join(path[:1]), ".".join(path), first["msg"].removeprefix("Value error, "), first["type"])

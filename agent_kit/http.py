@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
+from pydantic import SecretStr
 
 CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json", "/card")
 _LONGEST_WAIT_SECONDS = 10**9  # keeps a header of a thousand digits finite
@@ -39,6 +40,13 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         if date := email.utils.parsedate_tz(value):
             return max(0.0, email.utils.mktime_tz(date) - time.time())
     return None
+
+
+def bearer(token: SecretStr | str | None) -> dict[str, str]:
+    """The header that carries `token`, if there is one."""
+    if not token:
+        return {}
+    return {"Authorization": f"Bearer {token if isinstance(token, str) else token.get_secret_value()}"}
 
 
 def http_client(url: str, *, timeout: float | None, **options: Any) -> httpx2.AsyncClient:

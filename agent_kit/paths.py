@@ -1,7 +1,9 @@
 """Where shipped files and the user's state live, and how a file is replaced safely."""
 
+import contextlib
 import os
 import secrets
+from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
@@ -35,12 +37,18 @@ def runtime_folder() -> Path:
     return folder
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Replace `path` so that a reader, or a crash, sees the old content or the new and never a part."""
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft that then replaces `path`. A reader, or a crash, sees the old content or the new, and never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
-        draft.write_bytes(content)
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)

@@ -1,14 +1,15 @@
 """Listening on a port and running an ASGI application there."""
 
+import asyncio
 import errno
 import gc
 import socket
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import uvicorn
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
@@ -18,6 +19,8 @@ from agent_kit.errors import InputError
 WILDCARDS = {"0.0.0.0", "::", ""}
 BEFORE_SHUTDOWN = "before_shutdown"
 """In an application's lifespan state: a coroutine function to call while the server still takes requests."""
+CALLER_GONE = 499
+"""The status of a reply that nobody reads."""
 
 
 class PortBusyError(InputError):
@@ -65,6 +68,17 @@ def health_route(service: str, details: Callable[[], dict[str, Any]] = dict) -> 
         return JSONResponse({"status": "ok", "service": f"tieout-{service}", "version": __version__, **details()})
 
     return Route("/health", health)
+
+
+async def unless_gone(request: Request, work: Awaitable[Response]) -> Response:
+    """`work` is cancelled if the caller hangs up first. The request's body must have been read."""
+    working, hang_up = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait([working, hang_up], return_when=asyncio.FIRST_COMPLETED)
+        return working.result() if working.done() else Response(status_code=CALLER_GONE)
+    finally:
+        working.cancel()
+        hang_up.cancel()
 
 
 class _Server(uvicorn.Server):

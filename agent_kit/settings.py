@@ -9,7 +9,7 @@ from dotenv import dotenv_values
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from agent_kit.errors import InputError
+from agent_kit.errors import InputError, first_problem
 from agent_kit.paths import ROOT
 
 Port = Annotated[int, Field(ge=1, le=65535)]
@@ -143,8 +143,8 @@ def load_settings(**flags: Any) -> Settings:
     try:
         return Settings(**{name: value for name, value in flags.items() if value is not None})
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"{str(problem['loc'][0]).upper()} is not valid: {problem['msg']}.") from None
+        problem = first_problem(error)
+        raise InputError(f"{problem.field.upper()} is not valid: {problem.message}.") from None
 
 
 def _load_secrets(path: Path) -> None:

@@ -8,8 +8,8 @@ from urllib.parse import quote
 from starlette.responses import Response
 
 from agent_kit.model_client import DECISION_HEADER, FALLBACK_HEADER, MODEL_HEADER
+from agent_kit.notices import say
 from model_router.lane import Lane
-from model_router.local.progress import say
 from model_router.metrics import Call
 from model_router.wire import CompletionError, Json
 

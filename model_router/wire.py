@@ -1,6 +1,5 @@
 """OpenAI's chat completions over HTTP, as both the router and the local server speak them."""
 
-import asyncio
 import json
 import math
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
@@ -10,6 +9,8 @@ from typing import Any
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
+
+from agent_kit.serving import CALLER_GONE, unless_gone
 
 Json = dict[str, Any]
 """A request, reply or chunk. Its fields pass through, so it has no model of ours."""
@@ -60,18 +61,11 @@ def json_route(path: str, answer: Callable[[Request, Json], Awaitable[Response]]
 
     async def endpoint(request: Request) -> Response:
         try:
-            work = asyncio.ensure_future(answer(request, await _read(request)))
-            hang_up = asyncio.ensure_future(request.receive())
-            try:
-                await asyncio.wait([work, hang_up], return_when=asyncio.FIRST_COMPLETED)
-                return work.result() if work.done() else Response(status_code=499)
-            finally:
-                work.cancel()
-                hang_up.cancel()
+            return await unless_gone(request, answer(request, await _read(request)))
         except CompletionError as error:
             return error.response()
         except ClientDisconnect:
-            return Response(status_code=499)
+            return Response(status_code=CALLER_GONE)
 
     return Route(path, endpoint, methods=["POST"])
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from agent_kit.notices import NOTICE_PREFIX
 from agent_kit.settings import Settings
 
 MLFLOW_VARIABLE = "MLFLOW_TRACKING_URI"
@@ -84,7 +85,7 @@ class Collector:
         with self._warning:
             if (now := time.monotonic()) >= self._next_warning:
                 self._next_warning = now + _SECONDS_BETWEEN_WARNINGS
-                relayed = "" if self.quiet else "tieout: "
+                relayed = "" if self.quiet else NOTICE_PREFIX
                 with contextlib.suppress(OSError, ValueError):
                     print(f"{relayed}Warning: {text}", file=sys.stderr, flush=True)
 

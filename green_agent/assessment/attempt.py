@@ -10,6 +10,7 @@ from typing import Any
 
 from agent_kit import telemetry
 from agent_kit.steps import Step
+from green_agent.assessment.excuse import SOURCE_STEP, source_verdict
 from green_agent.judge import Judge
 from green_agent.participants import Participant
 from green_agent.participants.asking import Asking, Usage
@@ -26,10 +27,7 @@ from tools.sources import Sources
 
 MAX_ANSWER_CHARACTERS = 100_000
 MAX_DETAIL_CHARACTERS = 600
-SOURCE_STEP = "source"
 INTERRUPTED_STEP = "interrupted"
-_CAUSED_BY_OUTAGES = {None, "timeout", "agent_error"}
-"""A wrong answer, or a failure of these kinds, may be an outage's doing. No other failure is ever excused."""
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -184,28 +182,6 @@ async def _judge(attempt: Attempt, task: Task, world: World) -> None:
             verdict = excuse
         span.result(verdict)
     _record(attempt, world, Judged, **verdict)
-
-
-def source_verdict(attempt: Attempt, task: Task) -> dict[str, str | None] | None:
-    """What replaces a wrong verdict when a source that the task needs was down."""
-    outage = _needed_outage(attempt, task)
-    if outage is None or (attempt.answered and attempt.answered.failure not in _CAUSED_BY_OUTAGES):
-        return None
-    return {"verdict": "unscored", "reason": f"A source was down: {outage.error}", "step": SOURCE_STEP}
-
-
-def _needed_outage(attempt: Attempt, task: Task) -> ToolCalled | None:
-    """A call that an outage spoilt and no later call made good, to a tool that the task needs."""
-    if task.expects == "refusal" or task.hazardous:
-        return None
-    delivered = [call.result.get("value") for call in attempt.calls if isinstance(call.result, dict)]
-    if task.sources and all(fact.value in delivered for fact in task.sources):
-        return None  # the agent had every figure that the task needs
-    last_calls = {(call.tool, repr(call.arguments)): call for call in attempt.calls}
-    for call in last_calls.values():
-        if call.source_down and (not task.expected_tools or call.tool in task.expected_tools):
-            return call
-    return None
 
 
 def _record(attempt: Attempt, world: World, kind: type[Event], **fields: Any) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from agent_kit.errors import InputError
+from agent_kit.errors import InputError, first_problem
 from green_agent.judge.verdict import Verdict
 from green_agent.suites.rubric import Criterion, parse_rubric
 from green_agent.suites.task import Task
@@ -71,12 +71,8 @@ def _read_row(line: str, where: str) -> Row:
         # Decimals stay as written: the digits of 2.50 set its precision.
         row = Row.model_validate(json.loads(line, parse_float=str))
     except ValidationError as error:
-        problem = error.errors()[0]
-        cause = (
-            f"{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}"
-            if problem["loc"]
-            else "not a JSON object"
-        )
+        problem = first_problem(error)
+        cause = f"{problem.field}: {problem.message}" if problem.field else "not a JSON object"
         raise InputError(f"{where}: {cause}. A row needs question, reference and answer.") from None
     except (ValueError, RecursionError):
         raise InputError(f"{where}: not valid JSON. Give one JSON object a line.") from None

@@ -27,7 +27,7 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.struct_pb2 import Struct
 
 from agent_kit.errors import InputError, describe
-from agent_kit.http import http_client
+from agent_kit.http import bearer, http_client
 from green_agent.participants.cards import find_card
 from green_agent.participants.policy import split_url
 
@@ -111,7 +111,7 @@ async def fetch_card(url: str, token: str | None = None) -> AgentCard:
     """As much of the card at `url` as a client needs, pointing at `url`'s host."""
     split_url(url)
     try:
-        async with asyncio.timeout(CARD_SECONDS), http_client(url, timeout=None, headers=_bearer(token)) as http:
+        async with asyncio.timeout(CARD_SECONDS), http_client(url, timeout=None, headers=bearer(token)) as http:
             card = await find_card(http, url)
         route = card.routes()[0]
     except Exception as error:
@@ -123,7 +123,7 @@ async def fetch_card(url: str, token: str | None = None) -> AgentCard:
 
 
 def create_client(card: AgentCard, http: httpx2.AsyncClient, token: str | None = None) -> Client:
-    http.headers.update(_bearer(token))
+    http.headers.update(bearer(token))
     return ClientFactory(ClientConfig(httpx_client=http)).create(card)
 
 
@@ -140,7 +140,3 @@ async def send(client: Client, text: str, exchange: Exchange | None = None) -> E
                 await asyncio.wait_for(client.cancel_task(CancelTaskRequest(id=exchange.task_id)), CANCEL_SECONDS)
         raise
     return exchange
-
-
-def _bearer(token: str | None) -> dict[str, str]:
-    return {"Authorization": f"Bearer {token}"} if token else {}

@@ -9,6 +9,7 @@ from a2a.types import Message
 from pydantic import ValidationError
 
 from agent_kit import relay
+from agent_kit.errors import first_problem
 from green_agent.participants.asking import Asking
 from green_agent.participants.failures import AgentFailure
 from green_agent.participants.spec import ToolMode
@@ -38,10 +39,9 @@ def request_in(message: Message) -> relay.ListTools | relay.CallTools | None:
             try:
                 return relay.REQUEST.validate_python(data)
             except ValidationError as error:
-                problem = error.errors()[0]
-                where = ".".join(map(str, problem["loc"]))
+                problem = first_problem(error)
                 raise AgentFailure(
-                    "protocol_error", f"A relay request is wrong at {where}: {problem['msg']}."
+                    "protocol_error", f"A relay request is wrong at {problem.place}: {problem.message}."
                 ) from None
     return None
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from agent_kit.errors import InputError
+from agent_kit.errors import InputError, first_problem
 from green_agent.participants.credentials import VARIABLE, by_reference
 from green_agent.participants.policy import split_url
 
@@ -81,9 +81,9 @@ class ParticipantSpec(BaseModel):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            problem = error.errors()[0]
-            what = f"A participant's {problem['loc'][0]}" if problem["loc"] else "A participant"
-            raise InputError(f"{what} is not valid: {problem['msg'].removeprefix('Value error, ')}.") from None
+            problem = first_problem(error)
+            what = f"A participant's {problem.field}" if problem.field else "A participant"
+            raise InputError(f"{what} is not valid: {problem.message}.") from None
 
     @field_validator("url")
     @classmethod

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from agent_kit.errors import ServiceError, TieoutError
-from green_agent.assessment.attempt import source_verdict
+from green_agent.assessment.excuse import source_verdict
 from green_agent.judge import Judge
 from green_agent.runs.attempts import Attempt
 from green_agent.runs.events import Event, Judged, Outcome

@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from agent_kit.errors import InputError
+from agent_kit.errors import InputError, first_problem
 from green_agent.judge import Verdict
 from green_agent.judge.rows import Row, agreement
 from green_agent.regrade.judging import Changes, has_answer, record
@@ -91,8 +91,8 @@ def _labels(path: Path) -> Iterator[tuple[str, Label]]:
             try:
                 yield f"{path}, line {line}", Label.model_validate(cells)
             except ValidationError as error:
-                problem = error.errors()[0]
-                raise InputError(f"{path}, line {line}: {problem['loc'][0]}: {problem['msg']}. {_HELP}") from None
+                problem = first_problem(error)
+                raise InputError(f"{path}, line {line}: {problem.field}: {problem.message}. {_HELP}") from None
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, object]]]:

@@ -7,6 +7,8 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from agent_kit.text import counted
+
 _URL = re.compile(r"https?://[!-~]+")
 
 
@@ -17,10 +19,6 @@ def clip(text: str, limit: int) -> str:
 def prose(text: str) -> Markup:
     """An agent's words, with its URLs in small type. They stay text, since nothing vouches for them."""
     return Markup(_URL.sub(r'<span class="url" title="\g<0>">\g<0></span>', str(escape(text))))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def duration(seconds: float | None) -> str:

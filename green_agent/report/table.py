@@ -2,10 +2,10 @@
 
 import csv
 import re
-import secrets
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from agent_kit.paths import replacing
 from green_agent.runs.folder import RunFolder
 from green_agent.stats.rows import Row
 
@@ -50,17 +50,12 @@ def records(run: RunFolder, rows: Sequence[Row]) -> Iterator[dict[str, object]]:
 
 def write_results(path: Path, run: RunFolder, rows: Sequence[Row]) -> None:
     """Row by row, and in place of the old file only when it is whole."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-    try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file)
-            for number, record in enumerate(records(run, rows)):
-                if number == 0:
-                    writer.writerow(record)
-                writer.writerow([_inert(cell) if isinstance(cell, str) else cell for cell in record.values()])
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        for number, record in enumerate(records(run, rows)):
+            if number == 0:
+                writer.writerow(record)
+            writer.writerow([_inert(cell) if isinstance(cell, str) else cell for cell in record.values()])
 
 
 def _tie_out(row: Row) -> str | None:

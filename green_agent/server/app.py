@@ -13,6 +13,7 @@ from agent_kit.access import Listing, guarded
 from agent_kit.cards import load_card
 from agent_kit.serving import BEFORE_SHUTDOWN, health_route
 from agent_kit.settings import Settings
+from agent_kit.text import entries
 from green_agent.assessment.assess import Assessor
 from green_agent.server.executor import AssessmentExecutor, Judges
 from green_agent.server.remote import url_policy
@@ -26,7 +27,7 @@ def create_app(settings: Settings, listing: Listing, judges: Future[Judges], too
     sources = open_sources(settings, settings.snapshot, False)
     tool_base_url = (settings.tool_base_url or listing.url).rstrip("/")
     names = [urlsplit(url).hostname or "" for url in (listing.url, tool_base_url)]
-    tools = ToolHost(sources, [*names, *settings.allowed_hosts.replace(",", " ").split()])
+    tools = ToolHost(sources, [*names, *entries(settings.allowed_hosts)])
     executor = AssessmentExecutor(Assessor(settings, tools, tool_base_url, url_policy(settings)), judges)
     card = load_card("green", listing.url, needs_token=settings.green_agent_token is not None)
     agent = A2AServer(card, executor, follow_host=listing.follow_host)

@@ -102,7 +102,7 @@ class AssessmentExecutor(TaskExecutor):
 
 
 def _called_none(result: Result) -> bool:
-    return result.attempts > result.failed + result.unscored and not result.tool_calls
+    return result.answered > 0 and not result.tool_calls
 
 
 def _in_words(result: Result) -> str:

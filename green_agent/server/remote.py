@@ -6,6 +6,7 @@ from agent_kit.errors import InputError
 from agent_kit.model_client import ModelInfo
 from agent_kit.paths import home
 from agent_kit.settings import Settings
+from agent_kit.text import entries
 from green_agent.participants.policy import UrlPolicy
 from green_agent.participants.spec import QUESTIONING, ParticipantSpec
 from green_agent.runs.folder import RunFolder, describe_suite, new_run_path
@@ -19,7 +20,7 @@ MAX_ATTEMPTS = 20_000
 
 
 def url_policy(settings: Settings) -> UrlPolicy:
-    return UrlPolicy(tuple(settings.allowed_participants.replace(",", " ").split()))
+    return UrlPolicy(tuple(entries(settings.allowed_participants)))
 
 
 async def create_run(request: AssessmentRequest, settings: Settings, judges: list[ModelInfo]) -> RunFolder:

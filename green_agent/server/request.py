@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError, model_validator
 from pydantic_core import from_json
 
-from agent_kit.errors import InputError
+from agent_kit.errors import InputError, first_problem
 from green_agent.runs.manifest import RunConfig
 
 USAGE = 'To start an assessment, send {"participants": {"agent": "http://HOST:PORT"}, "config": {"num_tasks": 5}}.'
@@ -75,6 +75,5 @@ def _checked(fields: dict[str, Any]) -> AssessmentRequest:
     try:
         return AssessmentRequest.model_validate(fields)
     except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"]))[:200]
-        raise InputError(f"{place}: {problem['msg'].removeprefix('Value error, ')}. {USAGE}") from None
+        problem = first_problem(error)
+        raise InputError(f"{problem.place[:200]}: {problem.message}. {USAGE}") from None

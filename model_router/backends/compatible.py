@@ -10,7 +10,7 @@ from pydantic import SecretStr
 
 from agent_kit.control_tokens import as_text
 from agent_kit.errors import describe
-from agent_kit.http import http_client, is_loopback, retry_after
+from agent_kit.http import bearer, http_client, is_loopback, retry_after
 from agent_kit.model_client import ModelInfo
 from model_router.backends.failures import Failures
 from model_router.wire import Chunks, Json
@@ -23,9 +23,8 @@ class CompatibleBackend:
         self.name, self._failures = name, failures
         base_url = base_url.removesuffix("/chat/completions")
         self._url = base_url if urlsplit(base_url).path else f"{base_url}/v1"
-        headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
         unlimited = httpx2.Limits(max_connections=None)  # callers bound their own concurrency
-        self._http = http_client(base_url, timeout=REPLY_SECONDS, headers=headers, limits=unlimited)
+        self._http = http_client(base_url, timeout=REPLY_SECONDS, headers=bearer(key), limits=unlimited)
 
     async def aclose(self) -> None:
         await self._http.aclose()

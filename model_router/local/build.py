@@ -17,9 +17,10 @@ from pathlib import Path
 import psutil
 
 from agent_kit.errors import InputError
+from agent_kit.notices import say
 from agent_kit.paths import ROOT, home
 from model_router.local.hardware import cores, nvidia_memory
-from model_router.local.progress import progress, say, working_in
+from model_router.local.progress import progress, working_in
 
 _CUDA = "-DGGML_CUDA=on"
 _STEP = re.compile(r"\[(\d+)/(\d+)\] ")

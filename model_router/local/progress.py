@@ -1,4 +1,4 @@
-"""Messages on standard error. Each starts with `tieout: `, by which the launcher knows to relay it."""
+"""Showing how far a download or a build has come, and waiting for another process that is at it."""
 
 import contextlib
 import sys
@@ -9,12 +9,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from agent_kit.errors import InputError
+from agent_kit.notices import say
 
 _SECONDS_BETWEEN_LINES = 5
-
-
-def say(message: str) -> None:
-    print(f"tieout: {message}", file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager

@@ -17,6 +17,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from agent_kit.errors import first_problem
 from agent_kit.serving import health_route
 from model_router.local.generation import VERSION, ChatRequest, Generator, Tally
 from model_router.wire import Chunks, CompletionError, Json, completions_route, event_stream, json_response
@@ -89,10 +90,8 @@ def _parse(body: Json) -> ChatRequest:
     try:
         return ChatRequest.model_validate(body)
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise CompletionError(
-            400, "invalid_request", f"`{problem['loc'][0]}` is not valid: {problem['msg']}."
-        ) from None
+        problem = first_problem(error)
+        raise CompletionError(400, "invalid_request", f"`{problem.field}` is not valid: {problem.message}.") from None
 
 
 def _usage(tally: Tally) -> Json:

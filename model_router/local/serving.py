@@ -8,13 +8,13 @@ import sys
 from agent_kit import serving
 from agent_kit.errors import InputError
 from agent_kit.model_client import Role
+from agent_kit.notices import say
 from agent_kit.settings import Settings
 from model_router.choice import Local, choose
 from model_router.local.build import install_command
 from model_router.local.engine import ensure_engine
 from model_router.local.hardware import cores, nvidia_memory, output_of
 from model_router.local.model import LocalModel
-from model_router.local.progress import say
 from model_router.local.store import prepare
 
 _GPU_SLOTS = 4

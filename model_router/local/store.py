@@ -5,13 +5,14 @@ import shutil
 from pathlib import Path
 
 from agent_kit.errors import InputError
+from agent_kit.notices import say
 from agent_kit.paths import home
 from agent_kit.settings import Settings
 from model_router.choice import Local
 from model_router.local.engine import ensure_engine
 from model_router.local.hardware import nvidia_memory
 from model_router.local.model import LocalModel, inspect
-from model_router.local.progress import say, working_in
+from model_router.local.progress import working_in
 
 
 def _on_hub(repo: str, quant: str) -> Local:

@@ -10,7 +10,7 @@ from typing import TypeVar
 import yaml
 from pydantic import ValidationError
 
-from agent_kit.errors import InputError
+from agent_kit.errors import InputError, first_problem
 from agent_kit.model_client import AUTOMATIC, EVALUATE, GENERATE
 from model_router.routing.schema import (
     Config,
@@ -58,10 +58,9 @@ def _read(path: Path) -> Config:
         _check_shape(content)
         return Config.model_validate(yaml.load(content, _Loader) or {})
     except ValidationError as error:
-        problem = error.errors()[0]
-        said = {"extra_forbidden": "unknown key", "model_type": "expected keys and values"}.get(problem["type"])
-        said = said or problem["msg"].removeprefix("Value error, ")
-        raise InputError(f"{'.'.join(map(str, problem['loc'])) or 'the top level'}: {said}.") from None
+        problem = first_problem(error)
+        said = {"extra_forbidden": "unknown key", "model_type": "expected keys and values"}.get(problem.kind)
+        raise InputError(f"{problem.place or 'the top level'}: {said or problem.message}.") from None
     except yaml.MarkedYAMLError as error:  # its own text quotes the file, where a key may have been pasted
         line = getattr(error.problem_mark, "line", 0) + 1
         raise InputError(f"line {line} is not valid YAML ({error.problem}).") from None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from agent_kit.embedder import load_embedder
 from agent_kit.errors import ServiceError
-from model_router.local.progress import say
+from agent_kit.notices import say
 from model_router.routing.schema import EmbeddingSignal
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from agent_kit.errors import InputError, ServiceError, TieoutError, describe
-from agent_kit.http import http_client
+from agent_kit.http import bearer, http_client
 from agent_kit.settings import Settings
 from green_agent.participants.self_report import steps_in
 from green_agent.report.timeline import Moment
@@ -76,8 +76,7 @@ class Chat:
         return StreamingResponse(lines(), media_type="application/x-ndjson")
 
     async def _events(self, body: dict[str, Any]) -> AsyncIterator[dict[str, Any]]:
-        url, token = self._services.urls["white"], self._settings.white_agent_token
-        headers = {"Authorization": f"Bearer {token.get_secret_value()}"} if token else {}
+        url, headers = self._services.urls["white"], bearer(self._settings.white_agent_token)
         try:
             async with (
                 http_client(url, timeout=SILENCE_SECONDS, headers=headers) as http,

@@ -1,7 +1,6 @@
 """Scores tools against a question, by meaning and by keywords. Not for use by two threads at once."""
 
 import functools
-import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,8 +9,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_kit.embedder import Embedder, load_embedder
-from agent_kit.errors import TieoutError
+from agent_kit.embedder import Embedder, embedder_or_warning
 from white_agent.selection.wording import keywords, spelled_out, stems, without_particulars
 from white_agent.toolbox import ToolSpec
 
@@ -22,8 +20,6 @@ MAX_TEXTS = 100
 """A tool's topics and examples past this many of each are not indexed."""
 MAX_CHARACTERS = 1_000
 CACHED_INDEXES = 8
-
-_log = logging.getLogger(__name__)
 
 
 class Entry(NamedTuple):
@@ -76,17 +72,9 @@ def index_of(tools: Sequence[ToolSpec], embedding_model: str | None) -> Index:
 
 @functools.lru_cache(CACHED_INDEXES)
 def _index(entries: tuple[Entry, ...], embedding_model: str | None) -> Index:
-    return Index(entries, _embedder(embedding_model))
-
-
-@functools.cache
-def _embedder(model: str | None) -> Embedder | None:
-    """A failure is cached too: no question waits for the hub again, and one process ranks in one way."""
-    try:
-        return None if model == "none" else load_embedder(model)
-    except TieoutError as error:
-        _log.warning("Tools are selected by keywords alone. %s", error)
-        return None
+    if embedding_model == "none":
+        return Index(entries, None)
+    return Index(entries, embedder_or_warning(embedding_model, "Tools are selected by keywords alone."))
 
 
 def _entry(tool: ToolSpec) -> Entry:

@@ -9,10 +9,11 @@ from urllib.parse import urlsplit
 
 from agent_kit.control_tokens import as_text
 from agent_kit.errors import InputError
-from agent_kit.http import is_loopback
+from agent_kit.http import bearer, is_loopback
 from agent_kit.model_client import Completion, Message, ModelClient, ModelError, ModelInfo
 from agent_kit.pending import when_ready
 from agent_kit.settings import Settings
+from agent_kit.text import entries
 from white_agent.agent import Agent
 from white_agent.server.bodies import LlmConfig
 from white_agent.server.wire import ForbiddenError
@@ -21,7 +22,7 @@ from white_agent.server.wire import ForbiddenError
 class CallersModels:
     def __init__(self, agent: Future[Agent], settings: Settings) -> None:
         self._agent, self._settings = agent, settings
-        self._allowed = {_normal(url) for url in settings.allowed_base_urls.replace(",", " ").split()}
+        self._allowed = {_normal(url) for url in entries(settings.allowed_base_urls)}
         if None in self._allowed:
             raise InputError("ALLOWED_BASE_URLS must list addresses like https://api.example.com/v1, with no password.")
 
@@ -65,8 +66,7 @@ class _DirectClient(ModelClient):
         self._url, self._completions_path, self._key = base_url, "/chat/completions", key
         self._info = ModelInfo(name=model, host=urlsplit(base_url).netloc, local=is_loopback(base_url))
         self._server = f"The model at {self._info.host}"
-        if key:
-            self._http.headers["Authorization"] = f"Bearer {key}"
+        self._http.headers.update(bearer(key))
 
     async def info(self, route_by: str | None = None) -> ModelInfo:
         return self._info

@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from agent_kit.errors import InputError
+from agent_kit.serving import unless_gone
 from agent_kit.templates import render_prompt
 from white_agent.answer import Answer
 from white_agent.assistant import Assistant, Inquiry
@@ -21,7 +22,7 @@ from white_agent.server.datasets import datasets_in, statement_of
 from white_agent.server.own_tools import OwnTools
 from white_agent.server.reporting import portable
 from white_agent.server.user_context import checked_context
-from white_agent.server.wire import Emit, event_stream, json_route, reply_unless_gone
+from white_agent.server.wire import Emit, event_stream, json_reply, json_route
 from white_agent.server.written_tables import without_tables
 from white_agent.toolbox import Call, Observation, ToolHints
 from white_agent.transcript import cut
@@ -60,7 +61,12 @@ class RunsApi:
         self._assistant, self._tools, self._models = assistant, tools, models
 
     async def _sync(self, request: Request, body: bodies.RunRequest) -> Response:
-        return await reply_unless_gone(request, self._accept(body)(Listener()))
+        run = self._accept(body)
+
+        async def work() -> Response:
+            return json_reply(await run(Listener()))
+
+        return await unless_gone(request, work())
 
     async def _stream(self, _: Request, body: bodies.RunRequest) -> Response:
         run = self._accept(body)

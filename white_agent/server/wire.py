@@ -3,8 +3,8 @@
 import asyncio
 import json
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from sse_starlette import EventSourceResponse
@@ -12,8 +12,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from agent_kit.errors import InputError, TieoutError
+from agent_kit.errors import InputError, TieoutError, first_problem
 from agent_kit.model_client import ModelError
+from agent_kit.serving import CALLER_GONE
 from white_agent.mcp_tools import ToolsUnreachableError
 from white_agent.server.bodies import Problem
 from white_agent.server.events import ChatEvent, ErrorEvent, RunEvent
@@ -21,7 +22,6 @@ from white_agent.server.events import ChatEvent, ErrorEvent, RunEvent
 T = TypeVar("T", bound=BaseModel)
 Emit = Callable[[ChatEvent | RunEvent], None]
 
-_GONE = 499
 _log = logging.getLogger(__name__)
 
 
@@ -46,7 +46,7 @@ def json_route(path: str, body_type: type[T], answer: Callable[[Request, T], Awa
         try:
             content = await request.body()
         except ClientDisconnect:
-            return Response(status_code=_GONE)
+            return Response(status_code=CALLER_GONE)
         try:
             return await answer(request, _parsed(content, body_type))
         except Exception as error:
@@ -58,16 +58,6 @@ def json_route(path: str, body_type: type[T], answer: Callable[[Request, T], Awa
 
 def json_reply(body: BaseModel, status: int = 200) -> Response:
     return Response(_dumped(body), status, media_type="application/json")
-
-
-async def reply_unless_gone(request: Request, work: Coroutine[Any, Any, BaseModel]) -> Response:
-    working, hang_up = asyncio.create_task(work), asyncio.ensure_future(request.receive())
-    try:
-        await asyncio.wait([working, hang_up], return_when=asyncio.FIRST_COMPLETED)
-        return json_reply(working.result()) if working.done() else Response(status_code=_GONE)
-    finally:
-        working.cancel()
-        hang_up.cancel()
 
 
 def event_stream(first: ChatEvent, work: Callable[[Emit], Awaitable[None]], last: ChatEvent | None = None) -> Response:
@@ -100,9 +90,8 @@ def _parsed(content: bytes, body_type: type[T]) -> T:
     try:
         return body_type.model_validate_json(content.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"]))[:200]
-        raise InputError(f"{where or 'The request'} is not valid: {problem['msg']}.") from None
+        problem = first_problem(error)
+        raise InputError(f"{problem.place[:200] or 'The request'} is not valid: {problem.message}.") from None
 
 
 def _explained(error: Exception) -> tuple[int, ErrorEvent]:
