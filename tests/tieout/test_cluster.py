@@ -45,7 +45,7 @@ def test_a_worker_killed_midway_changes_no_verdict(tmp_path):
         return [f"${result.structured_content['value']:,}", "$5 million", "I don't know."][number % 3]
 
     with dask_cluster(tmp_path / "cluster", 2) as cluster, scripted_agent(answer) as agent:
-        flags = ["--dataset", suite, "--white", agent, "--snapshot", "starter", "--concurrency", 4]
+        flags = ["--dataset", suite, "--white", agent, "--snapshot", "starter", "--concurrency", 8]
         with start_tieout("run", *flags, "--cluster", cluster.address, "--out", tmp_path / "many") as launcher:
             try:
                 wait_until(lambda: len(held) == 2 or launcher.poll() is not None, 90)

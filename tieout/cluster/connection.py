@@ -40,7 +40,7 @@ class Cluster:
         from distributed import Client
 
         try:
-            client = await Client(
+            client = await Client(  # type: ignore[no-untyped-call]
                 self.address, asynchronous=True, set_as_default=False, security=self.security, timeout=CONNECT_SECONDS
             )
         except Exception as error:
@@ -107,10 +107,8 @@ def _quiet_dask() -> Iterator[None]:
     """What matters of its log reaches the user as a warning or an error of ours."""
     import distributed
 
-    logger = logging.getLogger(distributed.__name__)
-    before = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
-    try:
+    with contextlib.ExitStack() as stack:
+        for logger in map(logging.getLogger, (distributed.__name__, distributed.Client.__module__)):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL + 1)
         yield
-    finally:
-        logger.setLevel(before)

@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
+from typing import Any
 
 from distributed import Client, KilledWorker
 
@@ -26,6 +27,7 @@ SHARD_SECONDS = 2
 """The agent's time that one shard holds, and so what a worker's death can cost besides the attempts in flight."""
 _GATHER_SECONDS = 0.005
 _END_SECONDS = 30
+_END_SECONDS_IF_STOPPED = 3
 _Waiting = tuple[Order, asyncio.Future[Outcome]]
 
 
@@ -43,19 +45,21 @@ class Dispatcher:
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Every worker is checked before the first question."""
+        patience = _END_SECONDS_IF_STOPPED
         try:
-            trials = (self._submit([], worker) for worker in [*self._roster.loads] or [None])
+            trials = [self._submit([], worker) for worker in self._roster.loads] or [self._submit([], None)]
             for receipt in await asyncio.gather(*trials, return_exceptions=True):
                 if isinstance(receipt, BaseException):
                     raise receipt
                 if receipt.refusal:
                     raise InputError(receipt.refusal)
             yield
+            patience = _END_SECONDS
         finally:
             for task in self._tasks:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
-            await self._end()
+            await self._end(patience)
 
     async def ask(self, attempt: Attempt, task: Task, emit: Callable[[Event], None]) -> None:
         """What `ask_attempt` does, on a worker."""
@@ -106,7 +110,8 @@ class Dispatcher:
         shard = Shard(job=self._job, orders=orders, place=place, workers=workers).model_dump_json().encode()
         fetching = asyncio.create_task(self._fetch(shard, worker))
         try:
-            await asyncio.wait([fetching, self._roster.lost], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [fetching, self._roster.lost]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not fetching.done():
                 raise WorkerError(self._roster.lost.result())
             if fetching.cancelled():
@@ -123,7 +128,7 @@ class Dispatcher:
             try:
                 return Receipt.model_validate_json(await future)
             finally:
-                future.release()
+                future.release()  # type: ignore[no-untyped-call]
         except KilledWorker:
             raise WorkerError("One shard has outlived too many workers. See their logs, and their memory.") from None
         except Exception as error:
@@ -134,11 +139,11 @@ class Dispatcher:
                 f"The scheduler and every worker need Tieout {__version__}."
             ) from None
 
-    async def _end(self) -> None:
+    async def _end(self, patience: float) -> None:
         if self._roster.lost.done() or self._client.status != "running":
             return
         with contextlib.suppress(OSError, TieoutError):
-            async with asyncio.timeout(_END_SECONDS):
+            async with asyncio.timeout(patience):
                 receipts = await self._client.run(end_job, self._job.id, on_error="ignore")
             for receipt in receipts.values():
                 keep_pins(Receipt.model_validate_json(receipt).pins, self._pins)

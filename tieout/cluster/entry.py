@@ -14,7 +14,8 @@ def run_shard(version: str, shard: bytes) -> bytes:
     if version != __version__:
         refusal = f"A worker has Tieout {__version__}, and the launcher {version}. Install the same on all."
         return json.dumps({"refusal": refusal}).encode()
-    secede()  # it only waits, so it need not hold one of the worker's few threads
+    # It only waits, so it need not hold one of the worker's few threads.
+    secede()  # type: ignore[no-untyped-call]
 
     from tieout.cluster.stations import STATIONS
 

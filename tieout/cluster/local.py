@@ -26,11 +26,11 @@ _WORKERS_PART = ("tls_ca_file", "tls_worker_cert", "tls_worker_key")
 @contextlib.contextmanager
 def local_cluster(supervisor: Supervisor, settings: Settings, workers: int) -> Iterator[tuple[str, Security]]:
     """Whoever reaches a scheduler can run code, so even on loopback it asks for a certificate made for this launch."""
-    security = Security.temporary()
+    security = Security.temporary()  # type: ignore[no-untyped-call]
     with (
         tempfile.NamedTemporaryFile("w", prefix="cluster-", dir=runtime_folder()) as file,
         dask.config.set(_NO_PAGES),
-        LocalCluster(
+        LocalCluster(  # type: ignore[no-untyped-call]
             n_workers=0,
             host=_LOOPBACK,
             security=security,
@@ -48,7 +48,8 @@ def local_cluster(supervisor: Supervisor, settings: Settings, workers: int) -> I
 
 
 async def _work(scheduler: str, certificate: Path) -> None:
-    security = Security(require_encryption=True, **json.loads(certificate.read_bytes()))
+    parts = json.loads(certificate.read_bytes())
+    security = Security(require_encryption=True, **parts)  # type: ignore[no-untyped-call]
     async with Worker(
         scheduler, host=_LOOPBACK, nthreads=1, memory_limit=0, security=security, dashboard_address=_HTTP
     ) as worker:

@@ -65,7 +65,7 @@ class Roster:
     async def _look(self) -> bool:
         try:
             async with asyncio.timeout(SILENCE_SECONDS):
-                workers = sorted(await self._client.nthreads())
+                workers = sorted(await self._client.nthreads())  # type: ignore[no-untyped-call]
         except Exception:
             self.lost.set_result("The Dask scheduler stopped answering.")
             return False
