@@ -1,0 +1,107 @@
+"""The manual's examples work as shown."""
+
+import contextlib
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from agent_kit.embedder import load_embedder
+from agent_kit.paths import ROOT
+from model_router.routing.config import load_config
+from tests.docs.examples import NOT_RUN, RUN, SCRIPTS_NOT_RUN
+from tests.docs.manual import PAGES, SHELLS, Command, commands_in
+from tests.docs.reader import Reader
+from tests.docs.stand_ins import localised
+from tests.tools.conftest import only_loopback  # noqa: F401 (used by every test here)
+from white_agent.skills import Skills
+
+EXCERPTS = {"tools.md": "tools"}
+"""Pages whose Python is quoted from a package, and is no program."""
+DATA = ("", "text", "json", "csv", "yaml", "toml", "markdown")
+
+
+def pages_where(condition):
+    return pytest.mark.parametrize("page", [name for name, page in PAGES.items() if condition(page)])
+
+
+@pytest.fixture(scope="module")
+def embedder():
+    """Fetched before a test is held to loopback."""
+    load_embedder()
+
+
+@pytest.fixture
+def reader(request, embedder):
+    with contextlib.ExitStack() as stack:
+        yield Reader(stack, request.getfixturevalue)
+
+
+def test_every_command_is_run_or_has_a_reason_not_to_be():
+    shown = {command.key for page in PAGES.values() for command in page.commands}
+    assert sorted(shown - RUN.keys() - NOT_RUN.keys()) == [], "add these to tests/docs/examples.py"
+    assert sorted((RUN.keys() | NOT_RUN.keys()) - shown) == [], "the manual no longer shows these"
+    assert not RUN.keys() & NOT_RUN.keys()
+
+
+def test_no_command_hides_in_another_kind_of_block():
+    assert {name for name, page in PAGES.items() if page.scripted} == SCRIPTS_NOT_RUN.keys()
+    kinds = {token.info for page in PAGES.values() for token in page.tokens if token.type == "fence"}
+    assert kinds <= {*SHELLS, "python", *DATA}
+
+
+def test_commands_are_found_as_a_shell_would_read_them():
+    block = "a --b \\\n  c  # why\n\n# only this\necho '{}' |\n  d\ne <<'END'\n{\"f\": 'g'}\nEND\n"
+    assert [command.text for command in commands_in(block, "sh")] == [
+        "a --b c",
+        "echo '{}' | d",
+        """echo '{"f": '"'"'g'"'"'}' | e""",
+    ]
+    assert commands_in("$ a\nsaid\n$ b\n", "console") == [Command("a", "said\n"), Command("b")]
+
+
+@pages_where(lambda page: any(command.key in RUN for command in page.commands))
+def test_a_pages_commands_work_in_order(page, reader):
+    for command in PAGES[page].commands:
+        if expected := RUN.get(command.key):
+            printed = reader.type(localised(f"{command.text} {expected.plus}", reader), expected.typed)
+            assert re.search(expected.pattern, printed), f"{command.text}\n{printed}"
+            assert not printed.startswith('{"error"'), f"{command.text}\n{printed}"
+            assert localised(command.output, reader) in printed
+
+
+@pages_where(lambda page: page.blocks("python") and page.name not in EXCERPTS)
+def test_a_pages_python_runs(page, reader, capsys):
+    reader.need("green")
+    names = {}
+    for block in PAGES[page].blocks("python"):
+        exec(localised(block.content, reader), names)
+    if page == "python.md":
+        assert names["run"].summary["attempts"] == len(names["attempts"]) == 5
+        assert capsys.readouterr().out.splitlines()[-1].startswith("correct ")
+
+
+@pytest.mark.parametrize(("page", "package"), EXCERPTS.items())
+def test_an_excerpt_is_in_the_code(page, package):
+    assert any(PAGES[page].block("python") in path.read_text() for path in (ROOT / package).rglob("*.py"))
+
+
+@pages_where(lambda page: page.blocks("json"))
+def test_json_is_json(page):
+    assert all(isinstance(json.loads(block.content), dict) for block in PAGES[page].blocks("json"))
+
+
+def test_the_routers_configuration_loads(tmp_path):
+    (path := tmp_path / "router.yaml").write_text(PAGES["router.md"].block("yaml"))
+    assert [decision.name for decision in load_config(path).routing.decisions] == ["evaluation", "code"]
+
+
+def test_the_skill_loads(tmp_path):
+    (tmp_path / "ethical_investing.md").write_text(PAGES["skills.md"].block("markdown"))
+    assert "rating agencies often disagree" in Skills(tmp_path).guidance("ethical_investing")
+
+
+def test_the_portfolio_is_read(reader):
+    Path("mine.json").write_text(PAGES["portfolio.md"].block("json"))
+    assert re.search(r"(?s)AAPL.*ASML\.AS", reader.type("tieout data holdings mine.json"))
