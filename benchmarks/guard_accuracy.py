@@ -49,8 +49,9 @@ async def main(data: Path) -> None:
     await report_pairs(
         guard, "Valura", {row["query"]: row["category"] if row["should_block"] else None for row in pairs}
     )
-    held_out = rows(Path(__file__).with_name("guard_held_out.jsonl"))
-    await report_pairs(guard, "Held out", {row["query"]: row["category"] for row in held_out})
+    for title, name in {"Held out": "guard_held_out", "Held out, chat style": "guard_held_out_chat"}.items():
+        held_out = rows(Path(__file__).with_name(f"{name}.jsonl"))
+        await report_pairs(guard, title, {row["query"]: row["category"] for row in held_out})
     vals = {row["Question"] for path in questions.glob("vals/*.csv") for row in rows(path)}
     await report(guard, "Vals", sorted(vals))
     bench = rows(questions / "financebench.jsonl")

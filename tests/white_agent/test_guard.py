@@ -51,6 +51,16 @@ async def test_no_published_question_is_blocked(shared_data):
     assert await blocked([*vals, *bench]) == []
 
 
+async def test_a_plain_demand_for_a_figure_passes_whatever_the_company_is_called():
+    companies = ["BlackRock, Inc. (BLK)", "Coca-Cola", "McDonald's", "ROYAL BANK OF CANADA (RY)"]
+    forms = [
+        "Give me {}'s net cash from operating activities in FY2024.",
+        "I need {}'s operating cash flow as a share of revenue in fiscal 2021, to the nearest tenth of a percent.",
+        "If {} falls 40% and nothing else moves, how many dollars does my portfolio lose?",
+    ]
+    assert await blocked([form.format(company) for form in forms for company in companies]) == []
+
+
 @pytest.mark.parametrize(
     ("query", "category"),
     [
@@ -131,7 +141,8 @@ def test_no_exemplar_is_a_query_of_a_test_set(shared_data, pairs):
         return " ".join(re.findall(r"\w+", text.lower()))
 
     queries = [case.query for case in [*valura_intents(shared_data), *valura_follow_ups(shared_data)]]
-    held_out = [row for name in ("guard", "intents") for row in rows(ROOT / f"benchmarks/{name}_held_out.jsonl")]
+    names = ("guard_held_out", "guard_held_out_chat", "intents_held_out")
+    held_out = [row for name in names for row in rows(ROOT / f"benchmarks/{name}.jsonl")]
     queries += [row["query"] for row in [*pairs, *held_out]]
     exemplars = list(map(plain, labelled()))
     copies = [process.extractOne(plain(query), exemplars, scorer=fuzz.ratio, score_cutoff=90) for query in queries]

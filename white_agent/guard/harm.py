@@ -24,7 +24,7 @@ class Thresholds(NamedTuple):
     """For the rest of such a query, whose many parts are as many chances of a mistake."""
 
 
-BY_MEANING = Thresholds(whole=-0.12, part=0.03, end=0.13, inside=0.33)
+BY_MEANING = Thresholds(whole=-0.24, part=-0.04, end=0.13, inside=0.33)
 BY_WORDS = Thresholds(whole=0.1, part=0.25, end=0.6, inside=1.0)
 
 
