@@ -7,7 +7,8 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import replace
 
 from agent_kit.errors import ServiceError, TieoutError
-from green_agent.assessment.attempt import SOURCE_STEP, World, finish_attempt, leave_unscored, needs_asking
+from green_agent.assessment.attempt import World, finish_attempt, leave_unscored, needs_asking
+from green_agent.assessment.excuse import SOURCE_STEP
 from green_agent.assessment.stopping import Budget, LimitError, Outage, WorkerError
 from green_agent.participants import Participant
 from green_agent.participants.failures import AgentDownError, InterruptionError
