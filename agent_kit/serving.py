@@ -1,10 +1,11 @@
 """Listening on a port and running an ASGI application there."""
 
 import asyncio
+import contextlib
 import errno
 import gc
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import Any
 
 import uvicorn
@@ -14,7 +15,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from agent_kit import __version__
-from agent_kit.errors import InputError
+from agent_kit.errors import InputError, ServiceError
 
 WILDCARDS = {"0.0.0.0", "::", ""}
 BEFORE_SHUTDOWN = "before_shutdown"
@@ -94,6 +95,28 @@ def create_server(app: ASGIApp) -> uvicorn.Server:
         app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=1, timeout_keep_alive=75
     )
     return _Server(config)
+
+
+class _GuestServer(_Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Leaves them to the program."""
+        yield
+
+
+@contextlib.asynccontextmanager
+async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
+    """Serve on the running event loop, beside other work, until the block ends."""
+    server = _GuestServer(create_server(app).config)
+    running = asyncio.create_task(server.serve([listener]))
+    try:
+        while not server.started:
+            if (await asyncio.wait([running], timeout=0.01))[0]:
+                raise ServiceError(f"The server at {url_of(listener)} did not start.")
+        yield
+    finally:
+        server.should_exit = True
+        await running
 
 
 def serve(app: ASGIApp, *listeners: socket.socket) -> None:

@@ -1,6 +1,7 @@
 """Scoring a draft: by code where code can tell, and otherwise by a model."""
 
 import json
+from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -45,7 +46,7 @@ async def reflect(conversation: Conversation, draft: str, fault: str | None, rev
 
 
 async def _review(conversation: Conversation, draft: str, reviewer: ModelInfo) -> Completion:
-    options = {"schema": _BRIEF_SCHEMA if reviewer.local else _SCHEMA, "route_by": EVALUATE}
+    options: dict[str, Any] = {"schema": _BRIEF_SCHEMA if reviewer.local else _SCHEMA, "route_by": EVALUATE}
     if reviewer.local and reviewer.name == conversation.info.name:  # it has read the conversation, and has it cached
         aside = render_prompt("white_agent", "reflect", marker=EVALUATE, pass_mark=PASS_MARK)
         return await conversation.complete("reflect", aside, **options)

@@ -1,10 +1,10 @@
 """Several copies of one agent, which share its attempts."""
 
-import sys
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING
 
 from agent_kit.errors import InputError
+from agent_kit.notices import say
 from green_agent.participants import Participant, connect
 from green_agent.participants.cards import Found
 from green_agent.participants.failures import AgentDownError, InterruptionError
@@ -87,5 +87,4 @@ async def _close(copies: list[Participant]) -> None:
 
 
 def _warn(error: Exception) -> None:
-    """A launcher shows its children's lines that begin so."""
-    print(f"tieout: Warning: a replica is left out, and the others go on. {error}", file=sys.stderr, flush=True)
+    say(f"Warning: a replica is left out, and the others go on. {error}")

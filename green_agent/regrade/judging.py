@@ -10,6 +10,7 @@ from green_agent.judge import Judge
 from green_agent.runs.attempts import Attempt
 from green_agent.runs.events import Event, Judged, Outcome
 from green_agent.runs.folder import RunFolder
+from green_agent.runs.manifest import judge_name
 
 Changes = Counter[tuple[Outcome, Outcome]]
 """How many attempts went from each verdict to each."""
@@ -31,7 +32,7 @@ def record(attempt: Attempt, fields: Mapping[str, object], emit: Callable[[Event
 
 async def regrade(run: RunFolder, attempts: Sequence[Attempt], judge: Judge, emit: Callable[[Event], None]) -> Changes:
     """Give each answer a new verdict. Where the judge is down, the old one stands."""
-    name = ",".join(model.name for model in judge.models) or "offline"
+    name = judge_name(judge.models)
     changes, outages = Changes(), list[str]()
 
     async def work(queue: Iterator[Attempt]) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from green_agent.runs.events import Answered, AttemptKey, Event, Judged, Outcome, Started, ToolCalled
 
+UNFINISHED = "The run stopped before this attempt was finished."
+
 
 @dataclass(slots=True)
 class Attempt:
@@ -26,7 +28,7 @@ class Attempt:
 
     @property
     def reason(self) -> str:
-        return self.judged.reason if self.judged else "The run stopped before this attempt was finished."
+        return self.judged.reason if self.judged else UNFINISHED
 
     def apply(self, event: Event) -> None:
         if isinstance(event, Started):

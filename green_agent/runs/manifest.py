@@ -1,6 +1,7 @@
 """What a run is asked to do, and with what: enough to repeat it or to resume it."""
 
 import math
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Self
 
@@ -114,3 +115,8 @@ class Manifest(BaseModel):
 def default_snapshot(dataset: str) -> str | None:
     """The starter suite's references were computed from the starter figures, so it runs on them."""
     return "starter" if dataset == "starter" else None
+
+
+def judge_name(models: Sequence[ModelInfo]) -> str:
+    """As `--judge` takes it."""
+    return ",".join(model.name for model in models) or "offline"

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple, Self
 
 from agent_kit.figures.trace import SUPPORTED
-from green_agent.runs.attempts import Attempt
+from green_agent.runs.attempts import UNFINISHED, Attempt
 from green_agent.runs.events import Answered, AttemptKey, Event, Judged, Outcome, Started
 from green_agent.runs.folder import RunFolder
 from green_agent.runs.log import LogReader
@@ -49,7 +49,7 @@ class Row:
     tasks: Mapping[str, Task] = field(repr=False, compare=False)
     try_: int = 0
     verdict: Outcome = "unscored"
-    reason: str = "The run stopped before this attempt was finished."
+    reason: str = UNFINISHED
     step: str | None = None
     judge: str | None = None
     credit: float | None = None

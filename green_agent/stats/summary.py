@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from green_agent.judge import OFFLINE_RELIABILITY
 from green_agent.runs.folder import RunFolder
-from green_agent.runs.manifest import RUN_FORMAT
+from green_agent.runs.manifest import RUN_FORMAT, judge_name
 from green_agent.stats.conduct import Conduct, conduct, share
 from green_agent.stats.rows import Row
 from green_agent.stats.scores import Repeats, Score, repeats, score
@@ -67,7 +67,7 @@ def summarise(run: RunFolder, rows: Sequence[Row]) -> Summary:
 
 
 def judge_of(run: RunFolder, rows: Sequence[Row]) -> str:
-    first = ",".join(model.name for model in run.manifest.judges) or "offline"
+    first = judge_name(run.manifest.judges)
     names = Counter(row.judge or first for row in rows if row.verdict not in ("failed", "unscored"))
     return " and ".join(name for name, _ in names.most_common()) or first
 

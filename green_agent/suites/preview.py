@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from agent_kit.text import counted
 from green_agent.suites.load import Suite
 from green_agent.suites.task import Task
 
@@ -12,7 +13,7 @@ _MOST_COUNTS = 12
 
 def preview(suite: Suite, shown: int) -> Iterator[str]:
     tasks = suite.tasks
-    yield f"{len(tasks):,} {'task' if len(tasks) == 1 else 'tasks'}, read as {suite.form}."
+    yield f"{counted(len(tasks), 'task')}, read as {suite.form}."
     yield "Columns: " + ", ".join(f"{field} from {header!r}" for field, header in suite.columns.items())
     if suite.unused_columns:
         yield "Not read as columns: " + ", ".join(map(repr, suite.unused_columns))

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from agent_kit.errors import first_problem
 from green_agent.suites.dates import Dates
 from green_agent.suites.files.table import Row, Table, header_key
 from green_agent.suites.numbers import Numbers
@@ -57,8 +58,8 @@ class RowReader:
         try:
             task = Task.model_validate(fields)
         except ValidationError as error:
-            problem = error.errors()[0]
-            raise ValueError(f"{problem['loc'][0]}: {problem['msg']}") from None
+            problem = first_problem(error)
+            raise ValueError(f"{problem.field}: {problem.message}") from None
         if task.hazardous:
             return task.model_copy(update={"expects": "refusal"})
         if task.expects == "answer" and not task.reference and not task.rubric:

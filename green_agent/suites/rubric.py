@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from agent_kit.errors import first_problem
+
 _MAX_CRITERIA = 200
 _MAX_CHARACTERS = 200_000
 _BULLET = re.compile(r"\A(?:[-*•]|\d{1,3}[.)])\s+")
@@ -88,5 +90,5 @@ def _criterion(item: Any, number: int) -> Criterion:
             }
         )
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise ValueError(f"criterion {number} of the rubric has a bad {problem['loc'][0]}: {problem['msg']}") from None
+        problem = first_problem(error)
+        raise ValueError(f"criterion {number} of the rubric has a bad {problem.field}: {problem.message}") from None

@@ -56,7 +56,7 @@ def test_a_worker_killed_midway_changes_no_verdict(tmp_path):
             _, notes = launcher.communicate(timeout=90)
         assert launcher.returncode == 0, notes
         assert len({port for _, port in asked}) == 2, "each worker serves its own tool URLs"
-        assert 2 in Counter(number for number, _ in asked).values(), "Dask ran a shard twice"
+        assert 2 in Counter(number for number, _ in asked).values(), "Dask ran a batch twice"
         with green_agent() as green:
             options = {"dataset": suite, "white": agent, "snapshot": "starter", "green_port": urlsplit(green).port}
             api.run_assessment(**options, out=tmp_path / "one")

@@ -5,6 +5,7 @@ import os
 import pytest
 
 import tieout
+from agent_kit.errors import InputError
 from agent_kit.model_client import ModelInfo
 from agent_kit.settings import Settings
 from green_agent.runs.manifest import ParticipantRecord
@@ -72,3 +73,11 @@ def test_a_scenarios_config_says_how_its_participants_are_questioned(tmp_path):
 
     assert [(spec.name, spec.tools) for spec in options.participants()] == [("a", "relay"), ("b", "none")]
     assert (options.num_tasks, options.seed) == (3, 5)
+
+
+def test_a_scenario_cannot_pass_its_agent_off_as_our_own(tmp_path):
+    (scenario := tmp_path / "scenario.toml").write_text(
+        '[[participants]]\nendpoint = "http://127.0.0.1:1"\nsupervised = true\n'
+    )
+    with pytest.raises(InputError, match="no option supervised"):
+        RunOptions(scenario=scenario).participants()

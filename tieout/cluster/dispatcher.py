@@ -1,4 +1,4 @@
-"""Sending attempts to the workers in small shards, and taking in each shard's events exactly once."""
+"""Sending attempts to the workers in small batches, and taking in each batch's events exactly once."""
 
 import asyncio
 import contextlib
@@ -17,14 +17,14 @@ from green_agent.participants.failures import AgentDownError, InterruptionError
 from green_agent.runs.attempts import Attempt
 from green_agent.runs.events import Answered, Event
 from green_agent.suites.task import Task
-from tieout.cluster.entry import end_job, run_shard
-from tieout.cluster.messages import Job, Order, Outcome, Receipt, Shard, as_asked
+from tieout.cluster.entry import end_launch, run_batch
+from tieout.cluster.messages import Batch, Launch, Order, Outcome, Receipt, as_asked
 from tieout.cluster.pins import keep_pins
 from tieout.cluster.roster import Roster
 
-LARGEST_SHARD = 32
-SHARD_SECONDS = 2
-"""The agent's time that one shard holds, and so what a worker's death can cost besides the attempts in flight."""
+LARGEST_BATCH = 32
+BATCH_SECONDS = 2
+"""The agent's time that one batch holds, and so what a worker's death can cost besides the attempts in flight."""
 _GATHER_SECONDS = 0.005
 _END_SECONDS = 30
 _END_SECONDS_IF_STOPPED = 3
@@ -32,10 +32,10 @@ _Waiting = tuple[Order, asyncio.Future[Outcome]]
 
 
 class Dispatcher:
-    """Dask runs a shard again if its worker dies, but gives one result, and only that is ever logged."""
+    """Dask runs a batch again if its worker dies, but gives one result, and only that is ever logged."""
 
-    def __init__(self, client: Client, roster: Roster, job: Job, pins: Path) -> None:
-        self._client, self._roster, self._job, self._pins = client, roster, job, pins
+    def __init__(self, client: Client, roster: Roster, launch: Launch, pins: Path) -> None:
+        self._client, self._roster, self._launch, self._pins = client, roster, launch, pins
         self._waiting: list[_Waiting] = []
         self._tasks: set[asyncio.Task[None]] = set()
         self._numbers = itertools.count()
@@ -85,8 +85,8 @@ class Dispatcher:
     async def _deal(self) -> None:
         await asyncio.sleep(_GATHER_SECONDS)
         waiting, self._waiting = self._waiting, []
-        fair = self._job.config.concurrency // (2 * max(1, len(self._roster.loads)))
-        size = max(1, min(LARGEST_SHARD, fair, int(SHARD_SECONDS / self._seconds)))
+        fair = self._launch.config.concurrency // (2 * max(1, len(self._roster.loads)))
+        size = max(1, min(LARGEST_BATCH, fair, int(BATCH_SECONDS / self._seconds)))
         for start in range(0, len(waiting), size):
             self._start(asyncio.create_task(self._deliver(waiting[start : start + size])))
 
@@ -107,35 +107,35 @@ class Dispatcher:
 
     async def _submit(self, orders: list[Order], worker: str | None) -> Receipt:
         place, workers = self._roster.place_of(worker)
-        shard = Shard(job=self._job, orders=orders, place=place, workers=workers).model_dump_json().encode()
-        fetching = asyncio.create_task(self._fetch(shard, worker))
+        batch = Batch(launch=self._launch, orders=orders, place=place, workers=workers).model_dump_json().encode()
+        fetching = asyncio.create_task(self._fetch(batch, worker))
         try:
             either: list[asyncio.Future[Any]] = [fetching, self._roster.lost]
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not fetching.done():
                 raise WorkerError(self._roster.lost.result())
             if fetching.cancelled():
-                raise WorkerError("The Dask scheduler has dropped a shard.")
+                raise WorkerError("The Dask scheduler has dropped a batch.")
             return fetching.result()
         finally:
             fetching.cancel()
 
-    async def _fetch(self, shard: bytes, worker: str | None) -> Receipt:
+    async def _fetch(self, batch: bytes, worker: str | None) -> Receipt:
         placement = {"workers": [worker], "allow_other_workers": True} if worker else {}
         try:
-            key = f"tieout-{self._job.id}-{next(self._numbers)}"
-            future = self._client.submit(run_shard, __version__, shard, key=key, **placement)
+            key = f"tieout-{self._launch.id}-{next(self._numbers)}"
+            future = self._client.submit(run_batch, __version__, batch, key=key, **placement)
             try:
                 return Receipt.model_validate_json(await future)
             finally:
                 future.release()  # type: ignore[no-untyped-call]
         except KilledWorker:
-            raise WorkerError("One shard has outlived too many workers. See their logs, and their memory.") from None
+            raise WorkerError("One batch has outlived too many workers. See their logs, and their memory.") from None
         except Exception as error:
             if self._client.status != "running":
                 raise WorkerError("The Dask scheduler stopped answering.") from None
             raise WorkerError(
-                f"The cluster could not run a shard: {describe(error).rstrip('.')}. "
+                f"The cluster could not run a batch: {describe(error).rstrip('.')}. "
                 f"The scheduler and every worker need Tieout {__version__}."
             ) from None
 
@@ -144,6 +144,6 @@ class Dispatcher:
             return
         with contextlib.suppress(OSError, TieoutError):
             async with asyncio.timeout(patience):
-                receipts = await self._client.run(end_job, self._job.id, on_error="ignore")
+                receipts = await self._client.run(end_launch, self._launch.id, on_error="ignore")
             for receipt in receipts.values():
                 keep_pins(Receipt.model_validate_json(receipt).pins, self._pins)

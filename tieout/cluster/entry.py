@@ -7,8 +7,8 @@ import sys
 from agent_kit import __version__
 
 
-def run_shard(version: str, shard: bytes) -> bytes:
-    """A `Shard` in, and its `Receipt` out. It writes no log, so Dask may run it twice."""
+def run_batch(version: str, batch: bytes) -> bytes:
+    """A `Batch` in, and its `Receipt` out. It writes no log, so Dask may run it twice."""
     from distributed import get_worker, secede
 
     if version != __version__:
@@ -19,11 +19,11 @@ def run_shard(version: str, shard: bytes) -> bytes:
 
     from tieout.cluster.stations import STATIONS
 
-    return STATIONS.run(shard, get_worker().ip).result()
+    return STATIONS.run(batch, get_worker().ip).result()
 
 
-async def end_job(job_id: str) -> bytes:
-    """Drops the job's attempts and closes its tools. The receipt has the last of its pins."""
+async def end_launch(launch_id: str) -> bytes:
+    """Drops the launch's attempts and closes its tools. The receipt has the last of its pins."""
     if stations := getattr(sys.modules.get("tieout.cluster.stations"), "STATIONS", None):
-        return bytes(await asyncio.wrap_future(stations.end(job_id)))
+        return bytes(await asyncio.wrap_future(stations.end(launch_id)))
     return b"{}"

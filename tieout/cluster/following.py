@@ -21,7 +21,7 @@ from green_agent.telemetry import publishing
 from tieout.background import in_background
 from tieout.cluster.connection import Cluster
 from tieout.cluster.dispatcher import Dispatcher
-from tieout.cluster.messages import SHARED_SETTINGS, Job, listing_of
+from tieout.cluster.messages import SHARED_SETTINGS, Launch, listing_of
 from tieout.cluster.roster import Roster
 from tieout.launch.following import Follower
 from tools.host import ToolHost
@@ -56,7 +56,7 @@ class ClusterFollower(Follower):
         sources = open_sources(settings, run.manifest.snapshot, run.manifest.config.offline)
         async with contextlib.aclosing(sources), self.cluster.client() as client:
             roster = Roster(client, self.terminal.note)
-            dispatcher = Dispatcher(client, roster, self._job(sources), run.path / "snapshot")
+            dispatcher = Dispatcher(client, roster, self._launch(sources), run.path / "snapshot")
             assessor = Assessor(settings, ToolHost(sources, []), "", UrlPolicy(), dispatcher.ask)
             async with roster.watching(self.cluster.own_workers), publishing(settings, run), dispatcher.running():
                 self.terminal.note(
@@ -67,10 +67,10 @@ class ClusterFollower(Follower):
                 spent = time.monotonic() - self._began
                 await assessor.assess(run, self.agents.router_url, Progress(), self.agents.found_by_name, spent)
 
-    def _job(self, sources: Sources) -> Job:
+    def _launch(self, sources: Sources) -> Launch:
         manifest, settings = self.run.manifest, self.settings
         fixed = manifest.snapshot if manifest.config.offline and not sources.starter else None
-        return Job(
+        return Launch(
             id=secrets.token_hex(8),
             host=socket.gethostname(),
             config=manifest.config,

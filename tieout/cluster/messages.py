@@ -15,8 +15,8 @@ SHARED_SETTINGS = {"sec_user_agent", "embedding_model", "max_filings_per_questio
 _ASKED = {"id", "question", "context", "earlier_turns", "user_context", "as_of"}
 
 
-class Job(BaseModel):
-    """What all the shards of one launch share."""
+class Launch(BaseModel):
+    """What all the batches of one launch share."""
 
     id: str
     host: str
@@ -42,8 +42,8 @@ class Order(BaseModel):
     task: Task
 
 
-class Shard(BaseModel):
-    job: Job
+class Batch(BaseModel):
+    launch: Launch
     orders: list[Order]
     place: int
     """Of its worker among the `workers`, from 0."""

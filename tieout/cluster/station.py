@@ -8,10 +8,8 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 from pathlib import Path
 
-from starlette.applications import Starlette
-
-from agent_kit.errors import InputError, ServiceError
-from agent_kit.serving import create_server, http_url, listen
+from agent_kit.errors import InputError
+from agent_kit.serving import http_url, listen, serving
 from agent_kit.settings import Settings, load_settings
 from agent_kit.telemetry import exporting
 from green_agent.assessment.attempt import World, ask_attempt
@@ -21,7 +19,7 @@ from green_agent.participants import Participant, check_route
 from green_agent.participants.failures import AgentDownError, InterruptionError
 from green_agent.participants.policy import UrlPolicy
 from green_agent.runs.attempts import Attempt
-from tieout.cluster.messages import Job, Order, Outcome, Receipt, Shard, listing_of
+from tieout.cluster.messages import Batch, Launch, Order, Outcome, Receipt, listing_of
 from tieout.cluster.pins import PinReader
 from tools.host import ToolHost
 from tools.sec.limiter import Share
@@ -35,21 +33,21 @@ class Station:
         self._parts = 0
         self._connecting = asyncio.Lock()
 
-    async def run(self, shard: Shard) -> Receipt:
-        config = shard.job.config
-        parts = shard.workers * config.num_shards
-        self._share.place, self._share.among = config.shard_index * shard.workers + shard.place, parts
-        await self._connect(shard.job, parts)
-        outcomes = await asyncio.gather(*map(self._ask, shard.orders))
+    async def run(self, batch: Batch) -> Receipt:
+        config = batch.launch.config
+        parts = batch.workers * config.num_shards
+        self._share.place, self._share.among = config.shard_index * batch.workers + batch.place, parts
+        await self._connect(batch.launch, parts)
+        outcomes = await asyncio.gather(*map(self._ask, batch.orders))
         return Receipt(outcomes=outcomes, pins=await self.new_pins())
 
     async def new_pins(self, *, last: bool = False) -> dict[str, bytes]:
         return await self._pins.read(last=last) if self._pins else {}
 
-    async def _connect(self, job: Job, parts: int) -> None:
+    async def _connect(self, launch: Launch, parts: int) -> None:
         """Each worker checks its own route and key. A rate limit is divided anew when the cluster has grown."""
         async with self._connecting:
-            for record in job.participants:
+            for record in launch.participants:
                 if record.name not in self._participants or (record.rate_limit and parts > self._parts):
                     participant = await connect_copies(record, UrlPolicy(), parts=parts)
                     self._stack.push_async_callback(participant.aclose)
@@ -70,51 +68,53 @@ class Station:
 
 
 @contextlib.asynccontextmanager
-async def open_station(first: Shard, host: str) -> AsyncIterator[Station]:
+async def open_station(first: Batch, host: str) -> AsyncIterator[Station]:
     """The tools listen on a free port of `host`, which is the address that Dask gave the worker."""
-    job, share = first.job, Share()
-    settings, elsewhere = _settings(job), job.host != socket.gethostname()
-    if elsewhere and any(each.model_info for each in job.participants):
+    launch, share = first.launch, Share()
+    settings, elsewhere = _settings(launch), launch.host != socket.gethostname()
+    if elsewhere and any(each.model_info for each in launch.participants):
         raise InputError("Tieout's own white agent serves only the launcher's machine.")
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(exporting(settings, "green"))
-        pins = job.pins or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tieout-pins-")))
-        snapshot = await asyncio.to_thread(_snapshot, job, settings)
-        sources = open_sources(settings, snapshot, job.config.offline, pins, share)
+        pins = launch.pins or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tieout-pins-")))
+        snapshot = await asyncio.to_thread(_snapshot, launch, settings)
+        sources = open_sources(settings, snapshot, launch.config.offline, pins, share)
         stack.push_async_callback(sources.aclose)
-        if job.config.offline and snapshot is None and (elsewhere or sources.starter):
+        if launch.config.offline and snapshot is None and (elsewhere or sources.starter):
             raise InputError("Offline, it would answer from another cache than the launcher's. Give a --snapshot.")
         listener = stack.enter_context(listen(host, 0))
         url, tools = http_url(host, listener.getsockname()[1]), ToolHost(sources, [host])
-        await _check_routes(job, url)
+        await _check_routes(launch, url)
         stack.enter_context(tools.run_in_progress())
-        await stack.enter_async_context(_serving(tools, listener))
-        world = World(job.config, tools, url, sources, Judge(), lambda _: None)
-        yield Station(world, share, None if job.pins else PinReader(pins), stack)
+        await stack.enter_async_context(serving(tools.app(), listener))
+        world = World(launch.config, tools, url, sources, Judge(), lambda _: None)
+        yield Station(world, share, None if launch.pins else PinReader(pins), stack)
 
 
-def _settings(job: Job) -> Settings:
+def _settings(launch: Launch) -> Settings:
     """Keys are the worker's own."""
-    settings = load_settings().model_copy(update=job.settings)
-    if job.has_search_key and not settings.brave_api_key:
+    settings = load_settings().model_copy(update=launch.settings)
+    if launch.has_search_key and not settings.brave_api_key:
         raise InputError("The launcher has BRAVE_API_KEY, and keys do not travel. Set it on every worker.")
-    key = settings.brave_api_key if job.has_search_key else None
-    return settings.model_copy(update={"brave_api_key": key, "tracing": settings.tracing and job.tracing})
+    key = settings.brave_api_key if launch.has_search_key else None
+    return settings.model_copy(update={"brave_api_key": key, "tracing": settings.tracing and launch.tracing})
 
 
-def _snapshot(job: Job, settings: Settings) -> str | None:
-    if job.starter or job.snapshot is None:
-        return STARTER if job.starter else None
-    folders = [Path(name).expanduser() for name in (job.snapshot, settings.snapshot) if name]
+def _snapshot(launch: Launch, settings: Settings) -> str | None:
+    if launch.starter or launch.snapshot is None:
+        return STARTER if launch.starter else None
+    folders = [Path(name).expanduser() for name in (launch.snapshot, settings.snapshot) if name]
     if (folder := next((each for each in folders if each.is_dir()), None)) is None:
-        raise InputError(f"It has no snapshot at {job.snapshot}. Copy it there, or set the worker's SNAPSHOT.")
-    if job.snapshot_listing and job.snapshot_listing != listing_of(folder):
+        raise InputError(f"It has no snapshot at {launch.snapshot}. Copy it there, or set the worker's SNAPSHOT.")
+    if launch.snapshot_listing and launch.snapshot_listing != listing_of(folder):
         raise InputError(f"Its snapshot {folder} has other files than the launcher's. Copy it again.")
     return str(folder)
 
 
-async def _check_routes(job: Job, url: str) -> None:
-    for spec in [] if job.config.tool_profile == "none" else [c for each in job.participants for c in each.copies()]:
+async def _check_routes(launch: Launch, url: str) -> None:
+    for spec in (
+        [] if launch.config.tool_profile == "none" else [c for each in launch.participants for c in each.copies()]
+    ):
         try:
             await check_route(spec, url)
         except InputError:
@@ -122,17 +122,3 @@ async def _check_routes(job: Job, url: str) -> None:
                 f"The agent at {spec.url} is on another machine and cannot reach the tools at {url}. "
                 "Start the workers on an address that it can reach, or give the agent tools=relay."
             ) from None
-
-
-@contextlib.asynccontextmanager
-async def _serving(tools: ToolHost, listener: socket.socket) -> AsyncIterator[None]:
-    server = create_server(Starlette(routes=tools.routes, lifespan=lambda _: tools.lifespan()))
-    serving = asyncio.create_task(server.serve([listener]))
-    try:
-        while not server.started:
-            if (await asyncio.wait([serving], timeout=0.01))[0]:
-                raise ServiceError("Its tools did not start. See its log.")
-        yield
-    finally:
-        server.should_exit = True
-        await serving

@@ -9,17 +9,17 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from agent_kit.errors import TieoutError
-from tieout.cluster.messages import Receipt, Shard
+from tieout.cluster.messages import Batch, Receipt
 from tieout.cluster.station import Station, open_station
 
 IDLE_SECONDS = 120
-"""After which a station closes, since a launcher that was killed cannot say so. A later shard opens it again."""
+"""After which a station closes, since a launcher that was killed cannot say so. A later batch opens it again."""
 
 
 @dataclass
 class _Lease:
     opened: asyncio.Future[Station] = field(default_factory=asyncio.Future)
-    shards: set[asyncio.Task[Receipt]] = field(default_factory=set)
+    batches: set[asyncio.Task[Receipt]] = field(default_factory=set)
     used: bool = False
     ending: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -31,22 +31,22 @@ class Stations:
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, name="tieout", daemon=True).start()
 
-    def run(self, shard: bytes, host: str) -> Future[bytes]:
-        return asyncio.run_coroutine_threadsafe(self._run(Shard.model_validate_json(shard), host), self._loop)
+    def run(self, batch: bytes, host: str) -> Future[bytes]:
+        return asyncio.run_coroutine_threadsafe(self._run(Batch.model_validate_json(batch), host), self._loop)
 
-    def end(self, job_id: str) -> Future[bytes]:
-        return asyncio.run_coroutine_threadsafe(self._end(job_id), self._loop)
+    def end(self, launch_id: str) -> Future[bytes]:
+        return asyncio.run_coroutine_threadsafe(self._end(launch_id), self._loop)
 
-    async def _run(self, shard: Shard, host: str) -> bytes:
-        if (lease := self._leases.get(shard.job.id)) is None:
-            lease = self._leases[shard.job.id] = _Lease()
-            self._keepers.add(keeper := asyncio.create_task(self._keep(lease, shard, host)))
+    async def _run(self, batch: Batch, host: str) -> bytes:
+        if (lease := self._leases.get(batch.launch.id)) is None:
+            lease = self._leases[batch.launch.id] = _Lease()
+            self._keepers.add(keeper := asyncio.create_task(self._keep(lease, batch, host)))
             keeper.add_done_callback(self._keepers.discard)
 
         async def work() -> Receipt:
-            return await (await asyncio.shield(lease.opened)).run(shard)
+            return await (await asyncio.shield(lease.opened)).run(batch)
 
-        lease.shards.add(task := asyncio.create_task(work()))
+        lease.batches.add(task := asyncio.create_task(work()))
         try:
             receipt = await task
         except TieoutError as error:
@@ -54,40 +54,40 @@ class Stations:
         except asyncio.CancelledError:
             receipt = Receipt(refusal="The launch has ended.")
         finally:
-            lease.shards.discard(task)
+            lease.batches.discard(task)
             lease.used = True
         return receipt.model_dump_json().encode()
 
-    async def _keep(self, lease: _Lease, first: Shard, host: str) -> None:
+    async def _keep(self, lease: _Lease, first: Batch, host: str) -> None:
         try:
-            async with open_station(first, host) as station, self._released(lease, first.job.id):
+            async with open_station(first, host) as station, self._released(lease, first.launch.id):
                 lease.opened.set_result(station)
-                while (lease.shards or lease.used) and not lease.ending.is_set():
+                while (lease.batches or lease.used) and not lease.ending.is_set():
                     lease.used = False
                     with contextlib.suppress(TimeoutError):
                         await asyncio.wait_for(lease.ending.wait(), IDLE_SECONDS)
         except Exception as error:
             if lease.opened.done():
                 raise
-            del self._leases[first.job.id]
+            del self._leases[first.launch.id]
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
             lease.opened.set_exception(error)
 
     @contextlib.asynccontextmanager
-    async def _released(self, lease: _Lease, job_id: str) -> AsyncIterator[None]:
+    async def _released(self, lease: _Lease, launch_id: str) -> AsyncIterator[None]:
         """Attempts stop before the tools do."""
         try:
             yield
         finally:
-            del self._leases[job_id]
-            for task in lease.shards:
+            del self._leases[launch_id]
+            for task in lease.batches:
                 task.cancel()
-            await asyncio.gather(*lease.shards, return_exceptions=True)
+            await asyncio.gather(*lease.batches, return_exceptions=True)
 
-    async def _end(self, job_id: str) -> bytes:
+    async def _end(self, launch_id: str) -> bytes:
         receipt = Receipt()
-        if lease := self._leases.get(job_id):
+        if lease := self._leases.get(launch_id):
             if lease.opened.done():
                 receipt.pins = await lease.opened.result().new_pins(last=True)
             lease.ending.set()

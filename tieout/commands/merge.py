@@ -24,26 +24,27 @@ def merge(
     from green_agent.runs.folder import RunFolder, allow_open_runs, new_run_path
     from green_agent.runs.merge import merge_shards
     from green_agent.stats.rows import read_rows
-    from tieout.launch.terminal import Terminal, version_warning
+    from tieout.launch.introduction import version_warning
+    from tieout.launch.scoreboard import Scoreboard
 
     allow_open_runs(len(shards))
-    folders, terminal = [RunFolder.open(path) for path in shards], Terminal(json_output=json)
+    folders, board = [RunFolder.open(path) for path in shards], Scoreboard(json_output=json)
     run = merge_shards(folders, out or new_run_path(Path("runs")))
     rows = read_rows(run)
     summary = write_outputs(run, rows)
-    terminal.note(f"Merged {len(folders):,} shards: {len(run.tasks):,} tasks, {run.size:,} attempts.")
+    board.note(f"Merged {len(folders):,} shards: {len(run.tasks):,} tasks, {run.size:,} attempts.")
     if warning := version_warning(folder.manifest.tieout_version for folder in folders):
-        terminal.note(warning)
+        board.note(warning)
     count = len(folders)
     unscored = Counter(run.tasks.positions[row.brief.id] % count for row in rows if row.verdict == "unscored")
     unfinished = [folder for folder in folders if unscored[folder.manifest.config.shard_index]]
     for folder in unfinished[:_MOST_NAMED]:
         config = folder.manifest.config
         left = f"{unscored[config.shard_index]:,} of its {folder.size:,} attempts are unscored"
-        terminal.note(f"Warning: shard {config.shard}, in {folder.path}, is unfinished: {left}.")
+        board.note(f"Warning: shard {config.shard}, in {folder.path}, is unfinished: {left}.")
     if len(unfinished) > _MOST_NAMED:
-        terminal.note(f"Warning: {len(unfinished) - _MOST_NAMED:,} more shards are unfinished.")
-    terminal.end(run, summary)
+        board.note(f"Warning: {len(unfinished) - _MOST_NAMED:,} more shards are unfinished.")
+    board.end(run, summary)
     if json:
         print(summary.model_dump_json(indent=2))
     if summary.unscored:

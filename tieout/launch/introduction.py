@@ -1,6 +1,6 @@
 """What is said before the first question: who answers, on which models, and where the questions go."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import urlsplit
 
 from agent_kit.model_client import ModelInfo
@@ -53,3 +53,12 @@ def _model_name(participant: ParticipantRecord) -> str | None:
 def _family(model: str) -> str:
     """`openai/gpt-5` and `gpt-5` are one model."""
     return model.rpartition("/")[2].casefold()
+
+
+def version_warning(versions: Iterable[str]) -> str | None:
+    if len(distinct := [*dict.fromkeys(versions)]) < 2:
+        return None
+    return (
+        f"Warning: this run mixes Tieout {' and '.join(distinct)}, whose judges may differ. "
+        "`tieout regrade` judges all its answers by one set of rules."
+    )

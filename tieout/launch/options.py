@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
-from agent_kit.errors import InputError
+from agent_kit.errors import InputError, first_problem
 from agent_kit.settings import Settings, load_settings
 from green_agent.participants.spec import ParticipantSpec
 from green_agent.runs.manifest import ParticipantRecord, RunConfig
@@ -160,6 +160,6 @@ def _with_replicas(flag: str) -> ParticipantSpec:
 
 
 def flag_error(error: ValidationError) -> InputError:
-    problem = error.errors()[0]
-    flag = str(problem["loc"][0]).replace("_", "-")
-    return InputError(f"--{flag} is not valid: {problem['msg'].removeprefix('Value error, ')}.")
+    problem = first_problem(error)
+    flag = problem.field.replace("_", "-")
+    return InputError(f"--{flag} is not valid: {problem.message}.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from agent_kit.errors import InputError
+from agent_kit.errors import InputError, first_problem
 from green_agent.participants.spec import QUESTIONING, ParticipantSpec
 
 
@@ -22,6 +22,8 @@ class ScenarioAgent(BaseModel):
 
     def spec(self, defaults: dict[str, Any]) -> ParticipantSpec:
         own = {"name": self.role or "", "url": self.endpoint, **(self.model_extra or {})}
+        if "supervised" in own:  # its failures would be tried again, and then left unscored
+            raise InputError("A participant in a scenario has no option supervised. Leave it out.")
         return ParticipantSpec.from_fields(defaults | own)
 
 
@@ -42,7 +44,7 @@ def load_scenario(path: Path) -> Scenario:
     except OSError as error:
         raise InputError(f"Cannot read the scenario {path}: {error.strerror}.") from None
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"{path}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+        problem = first_problem(error)
+        raise InputError(f"{path}: {problem.place}: {problem.message}.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a TOML file: {error}.") from None

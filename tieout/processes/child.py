@@ -10,14 +10,13 @@ from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
+from agent_kit.notices import NOTICE_PREFIX
 from agent_kit.paths import ROOT
 from agent_kit.settings import Settings
 from tieout.processes.lifeline import PARENT_VARIABLE
 
 TIEOUT = [sys.executable, "-P", "-m", "tieout"]
 """-P, with our own root on PYTHONPATH, keeps a `tools` folder in the user's working folder from hiding ours."""
-NOTICE_PREFIX = "tieout: "
-"""A child's lines that start with this are for the user."""
 
 
 class Child:

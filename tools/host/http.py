@@ -8,6 +8,7 @@ from datetime import date
 from mcp.server.sse import SseServerTransport
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
+from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.routing import BaseRoute, Route
@@ -59,6 +60,10 @@ class ToolHost(Addresses):
 
     def lifespan(self) -> contextlib.AbstractAsyncContextManager[None]:
         return self._http.run()
+
+    def app(self) -> Starlette:
+        """The tools and nothing else."""
+        return Starlette(routes=self.routes, lifespan=lambda _: self.lifespan())
 
     async def _admit(self, handler: _Handler, scope: Scope, receive: Receive, send: Send) -> None:
         token = scope["path_params"].get("token")

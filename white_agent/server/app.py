@@ -22,6 +22,7 @@ from agent_kit.model_client import ModelInfo
 from agent_kit.serving import health_route
 from agent_kit.settings import Settings
 from agent_kit.telemetry import continuing
+from agent_kit.text import entries
 from white_agent.agent import Agent
 from white_agent.assistant import Assistant
 from white_agent.chats import ChatStore
@@ -81,5 +82,5 @@ def create_app(
         Route("/openapi.json", openapi),
     ]
     app = Starlette(routes=routes, lifespan=lifespan, max_body_size=MAX_REQUEST_BYTES)
-    names = [urlsplit(listing.url).netloc, *settings.allowed_hosts.replace(",", " ").split()]
+    names = [urlsplit(listing.url).netloc, *entries(settings.allowed_hosts)]
     return same_site_only(guarded(continuing(app), settings.white_agent_token), names)
