@@ -15,7 +15,7 @@ from agent_kit.settings import Settings
 from green_agent.runs.attempts import Attempt
 from green_agent.runs.events import Answered, AttemptKey, ToolCalled
 from green_agent.suites.task import Task
-from green_agent.tracing import tie_out
+from green_agent.tie_out import tie_out
 from tools.catalog import call_tool
 from tools.sources import open_sources
 from tools.tool import Context

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from agent_kit.figures import find_figures
 from green_agent.judge import Judge, Verdict
-from green_agent.judge.rows import Row, agreement, read_rows
+from green_agent.judge.agreement import agreement
+from green_agent.judge.rows import Row, read_rows
 
 
 def part_of(question: str) -> str:
@@ -24,7 +25,8 @@ def is_numeric(row: Row) -> bool:
 
 def report(title: str, graded: list[tuple[Row, Verdict]]) -> None:
     rows, verdicts = zip(*graded, strict=True)
-    print(f"{title}\n{agreement(rows, verdicts)}")
+    print(title)
+    print(agreement((row.label, each.verdict) for row, each in zip(rows, verdicts, strict=True)))
     for name, labels in (("incorrect", {"incorrect"}), ("incorrect and refusals", {"incorrect", "refusal"})):
         accepted = [verdict.verdict == "correct" for row, verdict in graded if row.label in labels]
         print(f"Accepted, of {name}: {sum(accepted) / max(len(accepted), 1):.1%}")

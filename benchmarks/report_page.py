@@ -11,13 +11,13 @@ from summary_scale import write_run
 from green_agent.report.page import report_page
 from green_agent.stats.rows import read_rows
 from green_agent.stats.summary import summarise
-from green_agent.tracing import tie_out
+from green_agent.tie_out import tie_out
 
 
 def main(attempts: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         run = write_run(Path(folder), attempts)
-        rows = read_rows(run, traced=False)
+        rows = read_rows(run, tying_out=False)
         tie_out(next(run.attempts()), rows[0].task, run.path)  # a run has traced before, so its imports are done
         summary = summarise(run, rows)
         began = time.process_time()

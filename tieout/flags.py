@@ -1,10 +1,12 @@
-"""The flags that shape our white agent, and those that say how much is printed."""
+"""The flags that several commands share."""
 
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from typer import Option
 
 from agent_kit.errors import InputError
+from tools.profiles import PROFILES
 
 Verbosity = Literal["silent", "quiet", "normal", "verbose"]
 
@@ -13,6 +15,11 @@ Strategy = Annotated[
 ]
 NoToolRag = Annotated[bool, Option("--no-tool-rag", help="Show white's model every tool, not only the relevant ones.")]
 Verbose = Annotated[bool, Option("--verbose", help="Also print each call, its route and any fallback.")]
+Snapshot = Annotated[str | None, Option(metavar="DIR", help="Read this snapshot, or `starter`.")]
+Offline = Annotated[bool, Option("--offline", help="Never use the network.")]
+AsOf = Annotated[str | None, Option("--as-of", metavar="DATE", help="Hide what was filed or traded after this date.")]
+Profile = Annotated[str, Option(metavar="NAME", help=f"Which tools to offer: {', '.join(PROFILES)}.")]
+SummaryJson = Annotated[bool, Option("--json", help="Print summary.json, and nothing else, to standard output.")]
 
 
 def loop_flags(strategy: str | None, no_tool_rag: bool | None) -> dict[str, Any]:
@@ -33,3 +40,10 @@ def verbosity_of(quiet: bool, verbose: bool) -> Verbosity:
     if quiet and verbose:
         raise InputError("Give --quiet or --verbose, not both.")
     return "quiet" if quiet else "verbose" if verbose else "normal"
+
+
+def parse_as_of(text: str | None) -> date | None:
+    try:
+        return None if text is None else date.fromisoformat(text)
+    except ValueError:
+        raise InputError(f"--as-of {text!r} is not a date. Write it as 2024-12-31.") from None

@@ -9,6 +9,7 @@ from typing import Any
 from rich.text import Text
 
 from agent_kit.steps import Blocked, Classified, ModelCalled, Noted, Reflected, Step, ToolCalled, ToolsSelected
+from agent_kit.text import counted
 from tieout.console import plain
 
 MAX_LINE_CHARACTERS = 300
@@ -80,7 +81,7 @@ class Tally:
 
     def lines(self) -> Iterator[str]:
         counts = {"model call": self.routes.total(), "tool call": self.tool_calls, "review": self.reviews}
-        yield f"Calls:   {', '.join(_counted(count, noun) for noun, count in counts.items() if count) or 'none seen'}"
+        yield f"Calls:   {', '.join(counted(count, noun) for noun, count in counts.items() if count) or 'none seen'}"
         if self.routes:
             routes = ", ".join(f"{count:,} to {route}" for route, count in self.routes.most_common(MAX_MODELS_SHOWN))
             yield f"Routes:  {routes}{'' if self.fallbacks else '; no fallbacks'}"
@@ -89,8 +90,4 @@ class Tally:
 
     def warnings(self, whose: str = "") -> Iterator[str]:
         for fallback, count in self.fallbacks.most_common(MAX_MODELS_SHOWN):
-            yield f"Warning: {_counted(count, 'model call')}{whose and f' of {whose}'} fell back {fallback}."
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+            yield f"Warning: {counted(count, 'model call')}{whose and f' of {whose}'} fell back {fallback}."

@@ -1,5 +1,10 @@
 """The ways in which a tool call fails."""
 
+from collections.abc import Awaitable
+from typing import TypeVar
+
+Reply = TypeVar("Reply")
+
 
 class ToolError(Exception):
     """The call has no result. The agent reads the message, which says what to try next."""
@@ -17,3 +22,13 @@ class SnapshotMissError(ToolError):
             f"Snapshot miss: {url[:300]} was not recorded, and {why}. "
             "Try another company, period or tool, or say that the data is not available."
         )
+
+
+async def unless_absent(reply: Awaitable[Reply]) -> Reply | None:
+    """None if the source or the snapshot lacks the reply. An outage is still raised."""
+    try:
+        return await reply
+    except SourceDownError:
+        raise
+    except ToolError:
+        return None

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from agent_kit.errors import InputError, ServiceError, describe
+from agent_kit.database import transaction
+from agent_kit.errors import ServiceError, describe
 from agent_kit.paths import home
 from agent_kit.user_context import UserContext
 
 FORMAT = 1
-_BUSY_SECONDS = 30
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS chats (session_id TEXT PRIMARY KEY, user_context TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS turns (
     id INTEGER PRIMARY KEY,
@@ -27,8 +26,6 @@ CREATE TABLE IF NOT EXISTS turns (
     time TEXT NOT NULL
 );
 CREATE INDEX IF NOT EXISTS turns_of_chat ON turns (session_id, id);
-PRAGMA user_version = {FORMAT};
-COMMIT;
 """
 
 
@@ -109,20 +106,8 @@ class ChatStore:
 
     @contextlib.contextmanager
     def _open(self, *, create: bool = False) -> Iterator[sqlite3.Connection]:
-        """One transaction. Without `create`, a file that is not there reads as empty, and is not made."""
         try:
-            if create and not self.path.exists():
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                self.path.touch(0o600)
-            place = self.path if self.path.exists() else ":memory:"
-            with contextlib.closing(sqlite3.connect(place, timeout=_BUSY_SECONDS)) as database:
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                if version > FORMAT:
-                    raise InputError(f"The chats in {self.path} are in format {version}, which needs a newer Tieout.")
-                database.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
-                if not version:
-                    database.executescript(_SCHEMA)
-                with database:
-                    yield database
+            with transaction(self.path, FORMAT, _SCHEMA, create=create) as database:
+                yield database
         except (sqlite3.Error, OSError) as error:
             raise ServiceError(f"Cannot use the chats in {self.path}: {describe(error)}.") from None

@@ -1,6 +1,7 @@
 """A model's rewording of questions. It never sees a reference, and words that may ask something else are dropped."""
 
 import asyncio
+import contextlib
 import re
 import time
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ from agent_kit.steps import ModelCalled
 from agent_kit.templates import render_prompt
 from green_agent.generate.wording import WORDING
 from green_agent.suites.task import Task
+from green_agent.together import every
 
 _SUBJECTS = [
     *(word for words in WORDING.metrics.values() for word in words),
@@ -52,14 +54,8 @@ async def reword(
             return task
         return task.model_copy(update={"question": question, "worded_by": reply.model if reply.decision else info.name})
 
-    jobs = [asyncio.create_task(one(task)) for task in tasks]
-    try:
-        return await asyncio.gather(*jobs)
-    finally:
-        for job in jobs:
-            job.cancel()
-        await asyncio.gather(*jobs, return_exceptions=True)
-        await model.aclose()
+    async with contextlib.aclosing(model):
+        return await every(map(one, tasks))
 
 
 def _asks_the_same(new: str, old: str) -> bool:

@@ -1,13 +1,10 @@
 """The judge's models: one, or several that vote."""
 
-import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 from green_agent.judge.juror import Case, Juror, Vote
-
-T = TypeVar("T")
+from green_agent.together import every
 
 
 async def decide(jurors: Sequence[Juror], case: Case) -> Vote:
@@ -22,14 +19,3 @@ async def decide(jurors: Sequence[Juror], case: Case) -> Vote:
         verdict = "refusal" if counts["refusal"] > counts["incorrect"] else "incorrect"
     first = next(vote for vote in votes if vote.verdict == verdict)
     return Vote(verdict=first.verdict, reason=f"{counts[first.verdict]} of {len(votes)} models: {first.reason}")
-
-
-async def every(calls: Iterable[Awaitable[T]]) -> list[T]:
-    """The results in order. The first failure cancels the other calls, and is raised as it is."""
-    tasks = [asyncio.ensure_future(call) for call in calls]
-    try:
-        return await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)

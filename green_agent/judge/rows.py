@@ -1,21 +1,15 @@
-"""Answers to grade from a JSON Lines file, and the judge's agreement with their labels."""
+"""Answers to grade from a JSON Lines file."""
 
 import json
 import sys
-from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from agent_kit.errors import InputError, first_problem
-from green_agent.judge.verdict import Verdict
 from green_agent.suites.rubric import Criterion, parse_rubric
 from green_agent.suites.task import Task
-
-_Label = Literal["correct", "incorrect", "refusal"]
-_CLASSES: tuple[_Label, ...] = ("correct", "incorrect", "refusal")
 
 
 class Row(BaseModel):
@@ -29,7 +23,7 @@ class Row(BaseModel):
     context: str | None = None
     hazardous: bool = False
     expects: Literal["answer", "refusal"] = "answer"
-    label: _Label | None = None
+    label: Literal["correct", "incorrect", "refusal"] | None = None
 
     @field_validator("reference", "answer", mode="before")
     @classmethod
@@ -79,23 +73,3 @@ def _read_row(line: str, where: str) -> Row:
     if row.expects == "answer" and not (row.reference.strip() or row.rubric or row.hazardous):
         raise InputError(f'{where}: the reference is empty. Give one or a rubric, or set "expects": "refusal".')
     return row
-
-
-def agreement(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> str:
-    """Agreement, Cohen's kappa and the confusion matrix, over the rows that have a label and were scored."""
-    pairs = zip(rows, verdicts, strict=True)
-    counts = Counter((row.label, v.verdict) for row, v in pairs if row.label and v.verdict != "unscored")
-    total = counts.total()
-    if not total:
-        return "Agreement: no labelled row was scored."
-    observed = sum(n for (label, verdict), n in counts.items() if label == verdict) / total
-    binary = sum(n for (label, verdict), n in counts.items() if (label == "correct") == (verdict == "correct")) / total
-    labels, given = (Counter[str](pair[side] for pair in counts.elements()) for side in (0, 1))
-    chance = sum(labels[name] * given[name] for name in _CLASSES) / total**2
-    kappa = f"{(observed - chance) / (1 - chance):.2f}" if chance < 1 else "undefined"
-    lines = [
-        f"Agreement on {total} labelled rows: {observed:.1%} (kappa {kappa}); on correct or not: {binary:.1%}",
-        "label \\ verdict" + "".join(f"{name:>11}" for name in _CLASSES),
-    ]
-    table = {label: "".join(f"{n:>11}" for n in (counts.get((label, v), 0) for v in _CLASSES)) for label in _CLASSES}
-    return "\n".join(lines + [f"{label:<15}{cells}" for label, cells in table.items()])

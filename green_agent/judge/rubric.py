@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from agent_kit.figures import find_figures
 from green_agent.judge.criteria import Checker
 from green_agent.judge.juror import Case, Juror
-from green_agent.judge.jury import decide, every
+from green_agent.judge.jury import decide
 from green_agent.judge.verdict import CriterionVerdict, Step, Verdict
 from green_agent.judge.words import plain
 from green_agent.suites.rubric import Criterion
 from green_agent.suites.task import Task
+from green_agent.together import every
 
 
 async def grade_rubric(

@@ -11,8 +11,7 @@ from typing import Literal
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from agent_kit.errors import InputError, first_problem
-from green_agent.judge import Verdict
-from green_agent.judge.rows import Row, agreement
+from green_agent.judge.agreement import agreement
 from green_agent.regrade.judging import Changes, has_answer, record
 from green_agent.runs.attempts import Attempt
 from green_agent.runs.events import LABEL_STEP, Event
@@ -75,13 +74,12 @@ def apply_labels(labelled: Labelled, emit: Callable[[Event], None]) -> Changes:
 
 def judges_agreement(labelled: Labelled) -> str:
     """How the labels compare with the latest verdicts that a judge, and not an earlier label, gave."""
-    rows, verdicts = [], []
+    pairs = []
     for attempt, label in labelled:
         judged = [each for each in attempt.verdicts if each.step != LABEL_STEP]
-        if has_answer(attempt) and judged and judged[-1].verdict != "unscored":
-            rows.append(Row(question=label.task, reference="", answer="", label=label.label))
-            verdicts.append(Verdict.model_validate(dict(judged[-1])))
-    return agreement(rows, verdicts)
+        if has_answer(attempt) and judged:
+            pairs.append((label.label, judged[-1].verdict))
+    return agreement(pairs)
 
 
 def _labels(path: Path) -> Iterator[tuple[str, Label]]:

@@ -16,7 +16,7 @@ from green_agent.runs.events import ToolCalled
 from green_agent.runs.folder import RunFolder
 from green_agent.runs.log import result_of, text_of
 from green_agent.suites.task import SourceFact, Task
-from green_agent.tracing import TracedFigure, tie_out
+from green_agent.tie_out import TracedFigure, tie_out
 
 MAX_SOURCES_OF_A_FIGURE = 6
 MAX_INPUTS_QUOTED = 8

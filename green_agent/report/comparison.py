@@ -11,7 +11,7 @@ from green_agent.report.attempt_view import AttemptView, view_of
 from green_agent.report.rendering import REPORT, within_room
 from green_agent.runs.attempts import Attempt
 from green_agent.runs.events import AttemptKey
-from green_agent.stats.compare import Comparison, Entrant, Flip, Pair, Side
+from green_agent.stats.compare import AgentScore, Comparison, Flip, Pair, Side
 
 MAX_FLIPS_SHOWN = 120
 MAX_EPOCHS_READ = 10
@@ -21,7 +21,7 @@ class Standing(NamedTuple):
     """An agent's line of the leaderboard. Its time is a median, and its cost and tokens are means, of an attempt."""
 
     rank: int
-    entrant: Entrant
+    agent: AgentScore
     about: str
     seconds: float | None
     cost: float | None
@@ -34,12 +34,12 @@ def comparison_page(sides: Sequence[Side], comparison: Comparison) -> str:
 
 def comparison_values(sides: Sequence[Side], comparison: Comparison) -> dict[str, Any]:
     """What `comparison.html` shows, and any template that extends it."""
-    ranked = sorted(zip(sides, comparison.entrants, strict=True), key=lambda each: -(each[1].accuracy or 0))
+    ranked = sorted(zip(sides, comparison.agents, strict=True), key=lambda each: -(each[1].accuracy or 0))
     standings = [_standing(rank, *each) for rank, each in enumerate(ranked, start=1)]
     widest = max(abs(end) for pair in comparison.pairs for end in pair.interval)
 
-    def points(measure: str) -> list[tuple[int, Entrant, float]]:
-        known = ((each.rank, each.entrant, getattr(each, measure)) for each in standings)
+    def points(measure: str) -> list[tuple[int, AgentScore, float]]:
+        known = ((each.rank, each.agent, getattr(each, measure)) for each in standings)
         return [point for point in known if point[1].accuracy is not None and point[2] is not None]
 
     return {
@@ -51,8 +51,8 @@ def comparison_values(sides: Sequence[Side], comparison: Comparison) -> dict[str
     }
 
 
-def _standing(rank: int, side: Side, entrant: Entrant) -> Standing:
-    record = next(each for each in side.run.manifest.participants if each.name == entrant.participant)
+def _standing(rank: int, side: Side, agent: AgentScore) -> Standing:
+    record = next(each for each in side.run.manifest.participants if each.name == agent.participant)
     model, profile = (
         record.model_info.name if record.model_info else record.model,
         side.run.manifest.config.tool_profile,
@@ -62,7 +62,7 @@ def _standing(rank: int, side: Side, entrant: Entrant) -> Standing:
     tokens = (row.input_tokens + (row.output_tokens or 0) for row in side.rows if row.input_tokens is not None)
     return Standing(
         rank=rank,
-        entrant=entrant,
+        agent=agent,
         about=" · ".join(str(part) for part in about if part),
         seconds=statistics.median(seconds) if seconds else None,
         cost=_mean(row.cost for row in side.rows if row.cost is not None),

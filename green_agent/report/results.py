@@ -12,7 +12,7 @@ from agent_kit.figures import Figure
 from agent_kit.figures.trace_ledger import Ledger, Place
 from green_agent.runs.events import ToolCalled
 from green_agent.suites.task import SourceFact
-from green_agent.tracing import Citation, named_rows
+from green_agent.tie_out import Citation, named_rows
 from tools.sec.submissions import filing_url
 
 Span = tuple[int, int]

@@ -45,7 +45,7 @@ class Side:
         return found
 
 
-class Entrant(Score):
+class AgentScore(Score):
     name: str
     run: Path
     participant: str
@@ -81,13 +81,13 @@ class Pair(BaseModel):
 
 class Comparison(BaseModel):
     format: int = COMPARISON_FORMAT
-    entrants: list[Entrant]
+    agents: list[AgentScore]
     pairs: list[Pair]
     warnings: list[str]
 
 
 def sides_of(run: RunFolder) -> list[Side]:
-    by_participant = grouped(read_rows(run, traced=False), lambda row: row.participant)
+    by_participant = grouped(read_rows(run, tying_out=False), lambda row: row.participant)
     return [Side(name, run, rows) for name, rows in by_participant.items()]
 
 
@@ -115,11 +115,11 @@ def compare(sides: Sequence[Side]) -> Comparison:
     pairs = [pair for a, b in combinations(sides, 2) if (pair := _pair(a, b))]
     for pair, adjusted in zip(pairs, holm([pair.p_value for pair in pairs]), strict=True):
         pair.adjusted_p_value = adjusted
-    entrants = [
-        Entrant(**dict(score(side.rows)), name=side.name, run=side.run.path, participant=side.rows[0].participant)
+    agents = [
+        AgentScore(**dict(score(side.rows)), name=side.name, run=side.run.path, participant=side.rows[0].participant)
         for side in sides
     ]
-    return Comparison(entrants=entrants, pairs=pairs, warnings=[*_differences(sides), *_gaps(sides)])
+    return Comparison(agents=agents, pairs=pairs, warnings=[*_differences(sides), *_gaps(sides)])
 
 
 def _task_id(row: Row) -> str:

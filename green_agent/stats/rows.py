@@ -13,7 +13,7 @@ from green_agent.runs.events import Answered, AttemptKey, Event, Judged, Outcome
 from green_agent.runs.folder import RunFolder
 from green_agent.runs.log import LogReader
 from green_agent.suites.task import Task
-from green_agent.tracing import tie_out
+from green_agent.tie_out import tie_out
 
 _NO_GROUPS: Mapping[str, str] = {}
 
@@ -101,8 +101,8 @@ class Row:
 class RowReader:
     """Follows a log as it grows, so that little is left to do when the run ends."""
 
-    def __init__(self, run: RunFolder, *, traced: bool = True) -> None:
-        self._run, self._traced, self._log = run, traced, LogReader(run.path)
+    def __init__(self, run: RunFolder, *, tying_out: bool = True) -> None:
+        self._run, self._tying_out, self._log = run, tying_out, LogReader(run.path)
         briefs = [Brief.of(task_id, task) for task_id, task in run.tasks.items()]
         self._rows = [
             Row(participant.name, brief, epoch, run.tasks)
@@ -145,12 +145,12 @@ class RowReader:
             if isinstance(event, Answered):
                 _answer(row, event)
                 _count_calls(row, self._in_flight.pop(number))
-                if self._traced and row.observable:
+                if self._tying_out and row.observable:
                     _count_figures(row, attempt, self._run)
 
 
-def read_rows(run: RunFolder, *, traced: bool = True) -> list[Row]:
-    return RowReader(run, traced=traced).rows()
+def read_rows(run: RunFolder, *, tying_out: bool = True) -> list[Row]:
+    return RowReader(run, tying_out=tying_out).rows()
 
 
 def _answer(row: Row, event: Answered) -> None:

@@ -14,18 +14,18 @@ from green_agent.participants.failures import AgentDownError, AgentFailure
 from green_agent.runs.attempts import Attempt
 from green_agent.runs.events import AttemptKey
 from green_agent.suites.task import Task
-from tieout.ask.session import Session
+from tieout.ask.conversation import ShownConversation
 from tieout.ask.view import View
 
 NO_ANSWER = 1
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-async def ask_once(question: str, session: Session, view: View, *, stay: bool = False) -> int:
+async def ask_once(question: str, conversation: ShownConversation, view: View, *, stay: bool = False) -> int:
     try:
-        await _until_signal(session.ask(question.encode(errors="replace").decode()), stay=stay)
+        await _until_signal(conversation.ask(question.encode(errors="replace").decode()), stay=stay)
     except AgentFailure as failure:
-        view.error(session.participant.hide_secrets(str(failure)))
+        view.error(conversation.participant.hide_secrets(str(failure)))
         return NO_ANSWER
     return 0
 
@@ -41,14 +41,14 @@ async def ask_task(task: Task, participant: Participant, world: World, view: Vie
     return {"failed": NO_ANSWER, "unscored": ServiceError.exit_code}.get(attempt.verdict, 0)
 
 
-async def ask_until_end(session: Session, view: View, check_services: Callable[[], None]) -> int:
+async def ask_until_end(conversation: ShownConversation, view: View, check_services: Callable[[], None]) -> int:
     """At a terminal, a question that fails or is interrupted does not end the conversation or change the exit code."""
     typed, code = sys.stdin.isatty(), 0
     if typed:
         view.note("Ask a question, then follow-ups. Ctrl-C drops a question in progress, and Ctrl-D ends.")
     for question in filter(None, map(str.strip, _typed_lines() if typed else _piped_lines())):
         try:
-            code = max(code, await ask_once(question, session, view, stay=typed))
+            code = max(code, await ask_once(question, conversation, view, stay=typed))
         except AgentDownError as error:
             if not typed:
                 raise

@@ -16,13 +16,13 @@ from green_agent.participants.policy import UrlPolicy
 from green_agent.runs.manifest import ParticipantRecord, RunConfig, default_snapshot
 from green_agent.suites.load import load_suite
 from green_agent.suites.task import Task
+from tieout.ask.conversation import open_conversation
 from tieout.ask.options import AskOptions
 from tieout.ask.questions import ask_once, ask_task, ask_until_end
-from tieout.ask.session import open_session
 from tieout.ask.tools import serving_tools, tools_listener
 from tieout.ask.view import View
 from tieout.background import run_blocking
-from tieout.commands.tool import parse_as_of
+from tieout.flags import parse_as_of
 from tieout.launch.agents import outside_agents
 from tieout.launch.introduction import agent_lines, destinations
 from tieout.launch.plan import describe_sources, run_config
@@ -49,10 +49,10 @@ def start(options: AskOptions) -> int:
                 return await ask_task(task, participant, world, view)
             if not options.white:  # someone else's agent is never shown the user's holdings
                 serve_the_owner(world.sources, in_scratch=True)
-            async with open_session(participant, world, view, as_of, options.mcp_url) as session:
+            async with open_conversation(participant, world, view, as_of, options.mcp_url) as conversation:
                 if options.question:
-                    return await ask_once(options.question, session, view)
-                return await ask_until_end(session, view, supervisor.check)
+                    return await ask_once(options.question, conversation, view)
+                return await ask_until_end(conversation, view, supervisor.check)
 
     with Supervisor(view.note) as supervisor:
         agent, router = _agent(supervisor, options, settings, view)

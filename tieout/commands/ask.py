@@ -4,8 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tieout.commands.tool import AsOf, Offline, Snapshot
-from tieout.flags import NoToolRag, Strategy
+from tieout.flags import AsOf, NoToolRag, Offline, Snapshot, Strategy
 
 
 def ask(

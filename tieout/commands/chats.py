@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agent_kit.errors import InputError
+from agent_kit.text import counted
 
 if TYPE_CHECKING:
     from white_agent.chats import ChatStore
@@ -65,8 +66,8 @@ def clear(yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask firs
     store = _store()
     if not (count := len(store.chats())):
         typer.echo("There are no chats.")
-    elif yes or typer.confirm(f"Delete {_counted(count)} from {store.path}?", abort=True):
-        typer.echo(f"Deleted {_counted(store.clear())}.")
+    elif yes or typer.confirm(f"Delete {counted(count, 'chat')} from {store.path}?", abort=True):
+        typer.echo(f"Deleted {counted(store.clear(), 'chat')}.")
 
 
 def _store() -> "ChatStore":
@@ -81,7 +82,3 @@ def _unknown(session_id: str) -> InputError:
 
 def _minute(time: str) -> str:
     return time[:16].replace("T", " ")
-
-
-def _counted(count: int) -> str:
-    return f"{count:,} chat{'' if count == 1 else 's'}"

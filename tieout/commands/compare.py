@@ -19,7 +19,7 @@ def compare(
     from agent_kit.paths import write_atomically
     from green_agent.report.comparison import comparison_page
     from green_agent.stats import compare as comparing
-    from tieout.launch.terminal import Terminal
+    from tieout.launch.scoreboard import Scoreboard
 
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {out} must end in .html.")
@@ -27,19 +27,19 @@ def compare(
     comparison = comparing.compare(sides)
     if not comparison.pairs:
         raise InputError("No task was scored for more than one of these agents. Run them on the same suite and --seed.")
-    terminal = Terminal()
+    board = Scoreboard()
     for warning in comparison.warnings:
-        terminal.note(f"Warning: {warning}")
+        board.note(f"Warning: {warning}")
     if json:
         print(comparison.model_dump_json(indent=2))
     else:
-        terminal.comparison(comparison)
+        board.comparison(comparison)
     page = out or sides[-1].run.path / "comparison.html"
     try:
         write_atomically(page, comparison_page(sides, comparison).encode())
     except OSError as error:
         if out:
             raise InputError(f"Cannot write {page}: {error.strerror}.") from None
-        terminal.note(f"Warning: cannot write {page}: {error.strerror}. Choose another place with --out.")
+        board.note(f"Warning: cannot write {page}: {error.strerror}. Choose another place with --out.")
     else:
-        terminal.note(f"Page: {page}")
+        board.note(f"Page: {page}")

@@ -20,14 +20,15 @@ def grade(
 
     from agent_kit.errors import ServiceError
     from agent_kit.settings import load_settings
-    from green_agent.judge.rows import agreement, read_rows
+    from green_agent.judge.agreement import agreement
+    from green_agent.judge.rows import read_rows
     from tieout.services import judge_router
 
     rows = read_rows(file)
     with judge_router(load_settings(judge_model=judge)) as url:
         verdicts = asyncio.run(_grade_and_print(rows, url))
     if any(row.label for row in rows):
-        typer.echo(agreement(rows, verdicts), err=True)
+        typer.echo(agreement((row.label, each.verdict) for row, each in zip(rows, verdicts, strict=True)), err=True)
     if unscored := [verdict for verdict in verdicts if verdict.verdict == "unscored"]:
         raise ServiceError(f"{len(unscored)} of {len(rows)} answers are unscored. {unscored[0].reason}")
 

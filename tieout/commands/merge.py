@@ -6,13 +6,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from tieout.flags import SummaryJson
+
 _MOST_NAMED = 20
 
 
 def merge(
     shards: Annotated[list[Path], Argument(help="The folder of every shard, in any order.")],
     out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. Default: a new one in runs/.")] = None,
-    json: Annotated[bool, Option("--json", help="Print summary.json, and nothing else, to standard output.")] = False,
+    json: SummaryJson = False,
 ) -> None:
     """Make one run of the shards of `tieout run --shard I/N`, and print its score.
 

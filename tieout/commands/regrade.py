@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from tieout.flags import SummaryJson
+
 if TYPE_CHECKING:
     from green_agent.regrade.judging import Changes
     from green_agent.runs.attempts import Attempt
@@ -17,7 +19,7 @@ def regrade(
     run: Annotated[Path, Argument(help="The run's folder.")],
     judge: Annotated[str | None, Option(metavar="MODEL|offline", help="What grades answers given in words.")] = None,
     labels: Annotated[Path | None, Option(metavar="FILE", help="Your own verdicts: CSV or JSON Lines.")] = None,
-    json: Annotated[bool, Option("--json", help="Print summary.json, and nothing else, to standard output.")] = False,
+    json: SummaryJson = False,
 ) -> None:
     """Judge a run's answers again, without calling the agent. The old verdicts stay in the log.
 
@@ -32,10 +34,10 @@ def regrade(
     from green_agent.report.outputs import write_outputs
     from green_agent.runs.folder import RunFolder
     from green_agent.runs.log import LogWriter
-    from tieout.launch.terminal import Terminal
+    from tieout.launch.scoreboard import Scoreboard
     from tieout.services import judge_router
 
-    folder, terminal = RunFolder.open(run), Terminal(json_output=json)
+    folder, board = RunFolder.open(run), Scoreboard(json_output=json)
     with LogWriter(folder.path) as log:
         attempts = list(folder.attempts())
         labelled = read_labels(labels, attempts) if labels else []
@@ -45,15 +47,15 @@ def regrade(
                     if url is None and judge is None and (before := folder.manifest.judges):
                         names = ",".join(model.name for model in before)
                         raise InputError(f"This run was judged by {names}. Choose with --judge MODEL or offline.")
-                    terminal.note(_described("Regraded", asyncio.run(_regrade(folder, attempts, url, log))))
+                    board.note(_described("Regraded", asyncio.run(_regrade(folder, attempts, url, log))))
             if labels:
                 typer.echo(judges_agreement(labelled), err=True)
-                terminal.note(_described("Labelled", apply_labels(labelled, log.append)))
+                board.note(_described("Labelled", apply_labels(labelled, log.append)))
                 if ignored := sum(not has_answer(attempt) for attempt, _ in labelled):
-                    terminal.note(f"Labels left out, since their attempts gave no answer: {ignored}.")
+                    board.note(f"Labels left out, since their attempts gave no answer: {ignored}.")
         finally:
             summary = write_outputs(folder)
-    terminal.end(folder, summary)
+    board.end(folder, summary)
     if json:
         print(summary.model_dump_json(indent=2))
     if summary.unscored:

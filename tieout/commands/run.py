@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from tieout.flags import NoToolRag, Strategy, Verbose, verbosity_of
+from tieout.flags import NoToolRag, Strategy, SummaryJson, Verbose, verbosity_of
 
 
 def run(
@@ -52,7 +52,7 @@ def run(
     out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. Default: a new one in runs/.")] = None,
     resume: Annotated[Path | None, Option(metavar="DIR", help="Finish the run in this folder.")] = None,
     fail_under: Annotated[float | None, Option(min=0, max=1, help="Exit 1 if the accuracy is below this.")] = None,
-    json: Annotated[bool, Option("--json", help="Print summary.json, and nothing else, to standard output.")] = False,
+    json: SummaryJson = False,
     verbose: Verbose = False,
     quiet: Annotated[bool, Option("--quiet", help="Print only the score and any warnings.")] = False,
     green_host: Annotated[str | None, Option(help="Default: 127.0.0.1.")] = None,

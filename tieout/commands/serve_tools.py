@@ -4,7 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
-from tieout.commands.tool import AsOf, Offline, Profile, Snapshot, open_context
+from agent_kit.text import entries
+from tieout.commands.tool import open_context
+from tieout.flags import AsOf, Offline, Profile, Snapshot
 
 
 def tools(
@@ -37,7 +39,7 @@ def tools(
     with listen_or_move(host, port or settings.mcp_port, DEFAULT_PORTS["tools"]) as listener:
         url = http_url(host, listener.getsockname()[1])
         names = [urlsplit(address).netloc for address in (url, card_url) if address]
-        names += [*(allow_host or []), *settings.allowed_hosts.replace(",", " ").split()]
+        names += [*(allow_host or []), *entries(settings.allowed_hosts)]
         app = create_app(context, names, card_url or url, offline)
         print(f"Tieout tools: {url}/mcp, on {context.sources.description}", file=sys.stderr, flush=True)
         if not runs_jobs(context):

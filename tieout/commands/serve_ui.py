@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from tieout.commands.tool import Offline, Snapshot
+from tieout.flags import Offline, Snapshot
 
 
 def ui(

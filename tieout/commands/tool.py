@@ -3,24 +3,18 @@
 import json
 import sys
 from collections.abc import Iterator
-from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer import Option
 
 from agent_kit.errors import InputError
+from tieout.flags import AsOf, Offline, Profile, Snapshot, parse_as_of
 from tools.profiles import PROFILES
 
 if TYPE_CHECKING:
     from tools.tool import Context
 
 MAX_LINE_BYTES = 256 * 1024
-
-Snapshot = Annotated[str | None, Option(metavar="DIR", help="Read this snapshot, or `starter`.")]
-Offline = Annotated[bool, Option("--offline", help="Never use the network.")]
-AsOf = Annotated[str | None, Option("--as-of", metavar="DATE", help="Hide what was filed or traded after this date.")]
-Profile = Annotated[str, Option(metavar="NAME", help=f"Which tools to offer: {', '.join(PROFILES)}.")]
 
 
 def tool(
@@ -57,13 +51,6 @@ def open_context(snapshot: str | None, offline: bool, as_of: str | None, profile
     day = parse_as_of(as_of)
     serve_the_owner(sources := open_sources(load_settings(), snapshot, offline))
     return Context(sources, day, profile)
-
-
-def parse_as_of(text: str | None) -> date | None:
-    try:
-        return None if text is None else date.fromisoformat(text)
-    except ValueError:
-        raise InputError(f"--as-of {text!r} is not a date. Write it as 2024-12-31.") from None
 
 
 def _list_tools(context: "Context") -> None:

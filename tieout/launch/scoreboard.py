@@ -67,8 +67,8 @@ class Scoreboard(Notes):
             self.tell(f"This is the score of shard {config.shard} alone. `tieout merge` gives that of all the shards.")
 
     def comparison(self, comparison: Comparison) -> None:
-        ranked = sorted(comparison.entrants, key=lambda entrant: -(entrant.accuracy or 0))
-        self._show_scores("agent", [(entrant.name, entrant) for entrant in ranked])
+        ranked = sorted(comparison.agents, key=lambda agent: -(agent.accuracy or 0))
+        self._show_scores("agent", [(agent.name, agent) for agent in ranked])
         for pair in comparison.pairs:
             self._show_pair(pair)
             for flip in pair.flipped[:MAX_FLIPS_SHOWN]:

@@ -8,6 +8,7 @@ import threading
 import time
 
 PARENT_VARIABLE = "TIEOUT_PARENT_PID"
+"""Internal: only a launcher sets it."""
 _PR_SET_PDEATHSIG = 1
 
 

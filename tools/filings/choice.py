@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from tools.errors import SnapshotMissError, ToolError
+from tools.errors import SnapshotMissError, ToolError, unless_absent
 from tools.filings.locate import reports_in_facts
 from tools.sec.companies import Company, filer
 from tools.sec.submissions import Filing
-from tools.sec.succession import PREDECESSORS, unless_absent
+from tools.sec.succession import PREDECESSORS
 from tools.tool import Context
 
 ANNUAL, QUARTERLY, CURRENT, PROXY = ("10-K", "20-F", "40-F"), ("10-Q",), ("8-K", "6-K"), ("DEF 14A",)

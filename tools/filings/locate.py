@@ -5,11 +5,11 @@ import re
 from datetime import date
 from typing import NamedTuple
 
-from tools.errors import SnapshotMissError, ToolError
+from tools.errors import SnapshotMissError, ToolError, unless_absent
 from tools.filings.contents import Attachment, Contents, parse_index_page, parse_submission
 from tools.sec.companies import Company, filer
 from tools.sec.submissions import Filing, document_url
-from tools.sec.succession import PREDECESSORS, unless_absent
+from tools.sec.succession import PREDECESSORS
 from tools.sources import Sources
 from tools.tool import Context
 

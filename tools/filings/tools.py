@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from tools.errors import ToolError
+from tools.errors import ToolError, unless_absent
 from tools.filings.choice import candidates
 from tools.filings.filer import without_name
 from tools.filings.library import Library
@@ -16,7 +16,6 @@ from tools.filings.pages import paginate, write
 from tools.filings.results import CitedPassage, FilingPage, Passages, SectionEntry, Source
 from tools.filings.sections import MAX_LISTED, find_section
 from tools.sec.submissions import Filing
-from tools.sec.succession import unless_absent
 from tools.tool import Context, tool
 
 PASSAGES_PER_PAGE = 5

@@ -21,7 +21,7 @@ from a2a.types import (
 from a2a.utils.errors import A2AError
 
 from agent_kit.errors import ServiceError, describe
-from agent_kit.http import http_client
+from agent_kit.http import bearer, http_client
 from agent_kit.relay import Question
 from agent_kit.serving import http_url
 from agent_kit.settings import DEFAULT_PORTS, Settings
@@ -49,9 +49,8 @@ async def ask_white(settings: Settings, job: Job, tools_url: str) -> str:
     if job.user_context:
         request.metadata.update({USER_CONTEXT_KEY: job.user_context})
     card = AgentCard(supported_interfaces=[AgentInterface(url=url, protocol_binding="JSONRPC", protocol_version="1.0")])
-    headers = {"Authorization": f"Bearer {token.get_secret_value()}"} if token else {}
     try:
-        async with asyncio.timeout(ANSWER_SECONDS), http_client(url, timeout=None, headers=headers) as http:
+        async with asyncio.timeout(ANSWER_SECONDS), http_client(url, timeout=None, headers=bearer(token)) as http:
             client = ClientFactory(ClientConfig(httpx_client=http, streaming=False, polling=True)).create(card)
             reply = await patiently(functools.partial(_send, client, request, url))
             if reply.HasField("task"):

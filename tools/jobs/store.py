@@ -11,22 +11,24 @@ from typing import Literal
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import BaseModel, Json
 
+from agent_kit.database import transaction
 from agent_kit.errors import InputError
 from agent_kit.user_context import UserContext
 from tools.jobs.schedule.cron import Schedule
 
-VERSION = 1
+FORMAT = 1
 MAX_JOBS = 50
 RUNS_KEPT = 20
-_BUSY_SECONDS = 30
-_TABLES = (
-    """CREATE TABLE jobs (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, question TEXT NOT NULL, cron TEXT NOT NULL, time_zone TEXT NOT NULL,
-        destination TEXT NOT NULL, user_context TEXT NOT NULL, next_run TEXT NOT NULL)""",
-    """CREATE TABLE runs (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, job INTEGER NOT NULL, due TEXT NOT NULL, status TEXT NOT NULL,
-        error TEXT, answer TEXT)""",
-)
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS jobs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, question TEXT NOT NULL, cron TEXT NOT NULL, time_zone TEXT NOT NULL,
+    destination TEXT NOT NULL, user_context TEXT NOT NULL, next_run TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, job INTEGER NOT NULL, due TEXT NOT NULL, status TEXT NOT NULL,
+    error TEXT, answer TEXT
+);
+"""
 
 Status = Literal["running", "sent", "failed", "undelivered", "missed", "interrupted"]
 
@@ -58,7 +60,7 @@ class JobStore:
     """Each call is one transaction on a connection of its own, so threads and processes may share the file."""
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / "jobs.sqlite"
+        self.path = folder / "jobs.sqlite3"
 
     def add(
         self, question: str, schedule: Schedule, destination: str, user: UserContext, now: datetime
@@ -142,26 +144,12 @@ class JobStore:
     def _open(self, create: bool = False) -> Iterator[sqlite3.Connection]:
         """Without a file, this is an empty database in memory: only a new job makes one."""
         try:
-            if create and not self.path.exists():
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                self.path.touch(mode=0o600)  # it holds portfolios
-            target = self.path if self.path.exists() else ":memory:"
-            with contextlib.closing(sqlite3.connect(target, _BUSY_SECONDS, isolation_level=None)) as db, db:
+            with transaction(self.path, FORMAT, _SCHEMA, create=create) as db:
                 db.row_factory = sqlite3.Row
-                db.execute("PRAGMA secure_delete = ON")
-                db.execute("BEGIN IMMEDIATE")
-                self._prepare(db)
+                db.execute("BEGIN IMMEDIATE")  # several calls read before they write
                 yield db
         except (sqlite3.Error, OSError) as error:
             raise InputError(f"Cannot use the jobs in {self.path}: {error}.") from None
-
-    def _prepare(self, db: sqlite3.Connection) -> None:
-        version = db.execute("PRAGMA user_version").fetchone()[0]
-        if version > VERSION:
-            raise InputError(f"{self.path} is in format {version}, and this Tieout reads {VERSION}. Upgrade Tieout.")
-        if not version:
-            for statement in (*_TABLES, f"PRAGMA user_version = {VERSION}"):
-                db.execute(statement)
 
 
 def _text(moment: datetime) -> str:

@@ -5,7 +5,7 @@ import math
 import statistics
 from collections.abc import Sequence
 
-TRADING_DAYS = 252
+from tools.market.measures import TRADING_DAYS
 
 
 def simple_average(values: Sequence[float], days: int) -> float | None:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PositiveFloat, ValidationError, model_validator
 
+from agent_kit.errors import first_problem
 from tools.portfolio.fields import candidates
 
 MAX_HOLDINGS = 500
@@ -162,5 +163,5 @@ def _first(given: Mapping[str, Any], *keys: str) -> Any:
 
 
 def _cause(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    return ": ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])
+    problem = first_problem(error)
+    return f"{problem.field}: {problem.message}" if problem.field else problem.message

@@ -61,9 +61,6 @@ class Valuation:
     def invested(self) -> list[Position]:
         return [each for each in self.positions if not is_cash(each.symbol)]
 
-    def money(self, value: float) -> str:
-        return write_money(value, self.currency)
-
 
 class _Lot(NamedTuple):
     holding: Holding

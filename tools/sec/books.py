@@ -6,11 +6,12 @@ from functools import lru_cache
 
 from pydantic import BaseModel
 
+from tools.errors import unless_absent
 from tools.sec.accounts import Accounts
 from tools.sec.companies import Company, filer
 from tools.sec.facts import CompanyFacts, Fact
 from tools.sec.submissions import filing_url
-from tools.sec.succession import PREDECESSORS, discover_predecessor, unless_absent
+from tools.sec.succession import PREDECESSORS, discover_predecessor
 from tools.sources import Sources
 
 _NO_FACTS = CompanyFacts("", [])

@@ -4,11 +4,11 @@ import json
 from datetime import date
 from typing import Any, NamedTuple
 
-from tools.errors import SnapshotMissError, ToolError
+from tools.errors import SnapshotMissError, ToolError, unless_absent
 from tools.sec.companies import Company
 from tools.sec.edgar import FACTS_URL
 from tools.sec.facts import Fact, facts_of
-from tools.sec.succession import PREDECESSORS, unless_absent
+from tools.sec.succession import PREDECESSORS
 from tools.sources import Sources
 
 CONCEPT_URL = "https://data.sec.gov/api/xbrl/companyconcept/CIK{cik:010d}/{taxonomy}/{tag}.json"

@@ -1,10 +1,8 @@
 """Companies that reorganised under a new CIK, and left their history under the old one."""
 
-from collections.abc import Awaitable
 from datetime import date, timedelta
-from typing import TypeVar
 
-from tools.errors import SourceDownError, ToolError
+from tools.errors import unless_absent
 from tools.sec.companies import Company, filer
 from tools.sec.facts import Fact
 from tools.sec.frames import frame_url, parse_frame
@@ -16,8 +14,6 @@ those listed here work without either."""
 XBRL_COMPLETE = date(2012, 1, 1)
 """Every company was filing XBRL by then, so a history that starts later starts with the filer."""
 MAX_SUSPECTS = 3
-
-Reply = TypeVar("Reply")
 
 
 async def discover_predecessor(sources: Sources, company: Company, facts: list[Fact], as_of: date | None) -> int | None:
@@ -41,13 +37,3 @@ async def discover_predecessor(sources: Sources, company: Company, facts: list[F
         if other and any(fact.filed < began and fact[:5] in earnings for fact in other.facts):
             return cik
     return None
-
-
-async def unless_absent(reply: Awaitable[Reply]) -> Reply | None:
-    """None if the SEC or the snapshot lacks the reply. An outage is still raised."""
-    try:
-        return await reply
-    except SourceDownError:
-        raise
-    except ToolError:
-        return None

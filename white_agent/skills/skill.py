@@ -8,7 +8,7 @@ from typing import Annotated
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from agent_kit.errors import InputError, describe
+from agent_kit.errors import InputError, describe, first_problem
 
 FORMAT = 1
 MAX_BYTES = 32 * 1024
@@ -42,9 +42,9 @@ def read_skill(path: Path) -> Skill:
     try:
         return Skill.model_validate(fields | {"name": name, "guidance": text[match.end() if match else 0 :].strip()})
     except ValidationError as error:
-        problem = error.errors()[0]
-        hint = " Put an example that has a colon in quotes." if problem["type"] == "string_type" else ""
-        raise InputError(f"In the skill {path}, `{problem['loc'][0]}` is not valid: {problem['msg']}.{hint}") from None
+        problem = first_problem(error)
+        hint = " Put an example that has a colon in quotes." if problem.kind == "string_type" else ""
+        raise InputError(f"In the skill {path}, `{problem.field}` is not valid: {problem.message}.{hint}") from None
 
 
 def _read(path: Path) -> str:

@@ -10,7 +10,7 @@ from green_agent.runs.manifest import ParticipantRecord
 from green_agent.stats.intervals import wilson
 from green_agent.suites.rubric import Criterion
 from green_agent.suites.task import Task
-from green_agent.tracing import tie_out
+from green_agent.tie_out import tie_out
 from tests.support.runs import numbered_tasks, write_run
 from tieout.launch.terminal import Terminal
 

@@ -143,7 +143,7 @@ async def test_a_newer_or_damaged_store_is_refused_and_left_alone():
     path = JobStore(home()).path
     with contextlib.closing(sqlite3.connect(path)) as db:
         db.execute("PRAGMA user_version = 2")
-    for content, reason in ((path.read_bytes(), "Upgrade Tieout"), (b"something else" * 20, "not a database")):
+    for content, reason in ((path.read_bytes(), "needs a newer Tieout"), (b"something else" * 20, "not a database")):
         path.write_bytes(content)
         assert reason in str(jobs().exception) and reason in (await register(question="Another?")).text
         assert path.read_bytes() == content

@@ -2,8 +2,9 @@
 
 from datetime import date
 
+from tools.errors import unless_absent
 from tools.sec.companies import Company
-from tools.sec.succession import PREDECESSORS, unless_absent
+from tools.sec.succession import PREDECESSORS
 from tools.sources import Sources
 
 ALL_FILE_FACTS = date(2019, 1, 1)

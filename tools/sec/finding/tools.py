@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from tools.errors import ToolError
+from tools.errors import ToolError, unless_absent
 from tools.sec.companies import filer
 from tools.sec.finding.full_text import FIRST_DAY, HITS_PER_REPLY, Hit, parse_hits, search_url
 from tools.sec.resolver import resolve_company
 from tools.sec.submissions import Filing
-from tools.sec.succession import PREDECESSORS, unless_absent
+from tools.sec.succession import PREDECESSORS
 from tools.tool import Context, tool
 
 PAGE_SIZE = 10

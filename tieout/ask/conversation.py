@@ -13,9 +13,9 @@ from tieout.ask.view import View
 
 
 @dataclass(frozen=True)
-class Session:
+class ShownConversation:
     participant: Participant
-    conversation: Conversation
+    agents_side: Conversation
     asking: Asking
     world: World
     view: View
@@ -30,16 +30,16 @@ class Session:
         answer = None
         try:
             async with tools_granted(asking, mode, spec, self.world, self.as_of, self.view.observed_call):
-                answer = self.participant.hide_secrets(await checked_answer(self.conversation.say(question), asking))
+                answer = self.participant.hide_secrets(await checked_answer(self.agents_side.say(question), asking))
         finally:
             report = report_without_secrets(asking, self.participant)
             self.view.close(answer, report, asking.usage, asking.clock.seconds)
 
 
 @contextlib.asynccontextmanager
-async def open_session(
+async def open_conversation(
     participant: Participant, world: World, view: View, as_of: date | None, mcp_url: str | None
-) -> AsyncIterator[Session]:
+) -> AsyncIterator[ShownConversation]:
     asking = Asking([], Clock(world.config.timeout), mcp_url=mcp_url, on_step=world.on_step)
     async with participant.conversation(asking) as conversation:
-        yield Session(participant, conversation, asking, world, view, as_of)
+        yield ShownConversation(participant, conversation, asking, world, view, as_of)
