@@ -262,3 +262,10 @@ async def test_pages_of_other_sites_and_callers_without_the_token_are_refused():
         assert await status(content_type="text/plain") == 415
         assert not white.requests
         assert await status(origin=white.url) == await status(origin="https://desk.example", host="desk.example") == 200
+
+
+async def test_a_number_names_a_chat_as_its_digits_do():
+    with assistant("It rose.") as white:
+        events = await white.chat(session_id=7)
+
+    assert response_of(events)["session_id"] == "7"

@@ -65,7 +65,7 @@ async def test_a_question_in_reply_is_a_clarification_and_an_offer_of_more_help_
 
 async def test_the_snapshot_or_the_history_carries_the_conversation_without_blocked_turns():
     history = [("assistant", "Hello!"), ("user", HARMFUL), ("assistant", "No."), ("user", "Price of Acme?")]
-    history += [("assistant", "High."), ("user", "Go on.")]
+    history += [("tool", "12.5"), ("assistant", "High."), ("system", "Be brief."), ("user", "Go on.")]
     with assistant("It rose.", "It fell.", "Higher.") as white:
         snapshot = (await white.run(stateSnapshot={}))["stateSnapshot"]
         blocked = await white.run(HARMFUL, stateSnapshot=snapshot)

@@ -58,6 +58,8 @@ class Dataset(Body):
 
 
 class ChatRequest(Body):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     session_id: Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)] | None = Field(
         None, description="Left out, a new chat begins, and the events give its id."
     )
@@ -68,7 +70,7 @@ class ChatRequest(Body):
 
 
 class HistoryMessage(Body):
-    role: Literal["user", "assistant"]
+    role: Literal["user", "assistant", "system", "tool"] = Field(description="The last two are ignored.")
     content: str
 
 

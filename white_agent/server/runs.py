@@ -104,7 +104,7 @@ def _history(body: bodies.RunRequest) -> list[Turn]:
     for message in body.history or ():
         if message.role == "user":
             exchanges.append([message.content.strip()])
-        elif exchanges and message.content.strip():
+        elif message.role == "assistant" and exchanges and message.content.strip():
             exchanges[-1].append(message.content)
     if exchanges[-1:] == [[body.question]]:  # some clients add the question to their history before they send it
         exchanges.pop()
