@@ -4,5 +4,6 @@ from typing import Any
 
 USER_CONTEXT_KEY = "user_context"
 """In an A2A request's metadata, and in the `_meta` of an MCP tool call."""
+MAX_USER_CONTEXT_DEPTH = 16
 
 UserContext = dict[str, Any]

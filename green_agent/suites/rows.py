@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from agent_kit.errors import first_problem
+from agent_kit.user_context import MAX_USER_CONTEXT_DEPTH
 from green_agent.suites.dates import Dates
 from green_agent.suites.files.table import Row, Table, header_key
 from green_agent.suites.numbers import Numbers
@@ -20,7 +21,6 @@ _TOTAL = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|average):?", re.IGNORECASE
 _NO_VALUE = frozenset({"NULL", "null", "NaN", "nan", "\\N", "NA", "N/A", "n/a", "-"})
 """What databases and data frames write for an empty cell."""
 MAX_USER_CONTEXT_BYTES = 64 * 1024
-MAX_USER_CONTEXT_DEPTH = 20
 STORED_FIELDS = ("sources", "formula", "groups", "worded_by")
 """Fields that only Tieout's own suites have. A user's column of such a name means something else."""
 

@@ -4,10 +4,9 @@ import json
 from typing import Any
 
 from agent_kit.errors import InputError
-from agent_kit.user_context import UserContext
+from agent_kit.user_context import MAX_USER_CONTEXT_DEPTH, UserContext
 
 MAX_BYTES = 128 * 1024
-MAX_DEPTH = 16
 
 
 def checked_context(value: Any) -> UserContext | None:
@@ -16,11 +15,11 @@ def checked_context(value: Any) -> UserContext | None:
     if not isinstance(value, dict):
         raise InputError('user_context must be an object, such as {"portfolio": [{"symbol": "AAPL", "value": 5000}]}.')
     level: list[Any] = [value]
-    for _ in range(MAX_DEPTH):
+    for _ in range(MAX_USER_CONTEXT_DEPTH):
         children = (each.values() if isinstance(each, dict) else each for each in level)
         level = [child for each in children for child in each if isinstance(child, dict | list)]
     if level:
-        raise InputError(f"user_context is nested more than {MAX_DEPTH} deep.")
+        raise InputError(f"user_context is nested more than {MAX_USER_CONTEXT_DEPTH} deep.")
     try:
         size = len(json.dumps(value, allow_nan=False, ensure_ascii=False, separators=(",", ":")).encode())
     except ValueError:
