@@ -41,7 +41,7 @@ _CURRENCY = re.compile(
     "|".join(rf"\b{name}\b" if name.isalpha() else re.escape(name) for name in _CURRENCIES), re.I | re.A
 )
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
-_NAMED_NUMBERS = re.compile(r"\b(?:401k|3M|(?i:s&p|ftse|nasdaq|nikkei|russell|aged?) \d+)\b")
+_NAMED_NUMBERS = re.compile(r"\b(?:401k|3M|(?i:cik|s&p|ftse|nasdaq|nikkei|russell|aged?) \d+)\b")
 
 
 def entities_in(query: str) -> Entities:
