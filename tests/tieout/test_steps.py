@@ -161,7 +161,7 @@ def test_several_models_are_participants_of_one_run_that_resumes_only_unchanged(
     changed = RunFolder.open(run.path).manifest.participants
     changed[1].loop.white_strategy = "reflexive"
     with pytest.raises(tieout.InputError, match="began with single strategy, all tools"):
-        plan.open(changed, [])
+        plan.open(changed, [], plan.run.manifest.sources)
     with pytest.raises(tieout.InputError, match="different number of models"):
         tieout.run_assessment(resume=run.path, model="a")
 
@@ -206,4 +206,4 @@ def test_a_routed_run_names_its_hosts_and_resumes_only_with_the_same_routes(tmp_
         plan = plan_resume(RunOptions(resume=run.path), stack)
     assert plan.with_its_models(Settings()).llm_model is None
     with pytest.raises(tieout.InputError, match="different routing: the run began with evaluation to large"):
-        plan.open([white.model_copy(update={"routes": {}})], [])
+        plan.open([white.model_copy(update={"routes": {}})], [], plan.run.manifest.sources)
