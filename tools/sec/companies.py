@@ -63,7 +63,9 @@ class Directory:
             return [self._by_cik.get(cik) or filer(cik)]
         if number := re.search(r"\((CIK[ :]{0,2}[0-9]{1,10})\)$", query, re.IGNORECASE):  # as our errors write it
             (numbered,), named = self.matches(number[1]), self._named(query[: number.start()], partial=False)
-            return [numbered] if not named or numbered in named else [*named, numbered]
+            if not named or numbered in named:
+                return [numbered]
+            return [*named, numbered] if numbered.cik in self._by_cik else named  # it may be its earlier CIK
         listed = self._listed(query)
         if listed and (query.isupper() or query.startswith("$")):
             return [listed]

@@ -75,6 +75,7 @@ async def test_one_slip_in_a_well_known_name_is_corrected_aloud(sec):
 async def test_a_cik_beside_a_name_finds_a_filer_that_has_no_ticker(sec):
     for name, cik in [("BlackRock Finance, Inc.", 1364742), ("Apple Inc.", 320193)]:
         assert (await resolve_company(sec, f"{name} (CIK {cik})")).company.cik == cik
+    assert (await resolve_company(sec, "Exxon Mobil Corporation (CIK 34088)")).company.ticker == "XOM"
 
 
 async def test_a_changed_cik_is_pointed_out(sec):
