@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import hashlib
 import importlib.util
+import itertools
 import json
 import os
 import shutil
@@ -111,10 +112,21 @@ def test_overflow_is_a_400(router):
     assert (response.status_code, response.json()["error"]["code"]) == (400, "context_length_exceeded")
 
 
-def test_guessing_ahead_does_not_change_a_reply_that_copies_and_then_departs(engine, router):
-    if engine[0] == "llama-server":
-        pytest.skip("only Tieout's own server guesses")
-    rows = "\n".join(f"Row {n}: the quick brown fox jumps over the lazy dog." for n in range(1, 5))
-    reply = text(ask(router, f"Continue the list with the next rows.\n{rows}", max_tokens=60, stop=["Row 7"]))
-    assert "Row 5: the quick brown fox jumps over the lazy dog.\nRow 6: the quick" in reply
-    assert "Paris" in text(ask(router, "What is the capital of France?"))
+def test_guessing_ahead_gives_the_tokens_of_plain_decoding():
+    llama_cpp = pytest.importorskip("llama_cpp")
+    from model_router.local.guessing import Writer
+
+    rows = "".join(f"Row {n}: the quick brown fox jumps over the lazy dog.\n" for n in range(1, 5))
+    with contextlib.closing(llama_cpp.Llama(str(small_model()), n_ctx=256, n_threads=1, verbose=False)) as llama:
+        prompt = llama.tokenize(f"{rows}Row 5:".encode())
+        plain = list(itertools.islice(llama.generate(prompt, temp=0), 40))
+        llama.reset()
+        llama.eval(prompt)
+        guessed = []
+        with contextlib.closing(Writer(llama)) as writer:
+            for _ in plain:
+                guessed.append(int(writer.logits.argmax()))
+                writer.add(guessed[-1])
+        assert guessed == plain
+        # It copies, so guesses are made and used.
+        assert b"the quick brown fox jumps over the lazy dog.\n" in llama.detokenize(guessed)
