@@ -7,3 +7,11 @@ USER_CONTEXT_KEY = "user_context"
 MAX_USER_CONTEXT_DEPTH = 16
 
 UserContext = dict[str, Any]
+
+
+def is_too_deep(context: UserContext) -> bool:
+    level: list[Any] = [context]
+    for _ in range(MAX_USER_CONTEXT_DEPTH):
+        children = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [child for each in children for child in each if isinstance(child, dict | list)]
+    return bool(level)

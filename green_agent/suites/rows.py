@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from agent_kit.errors import first_problem
-from agent_kit.user_context import MAX_USER_CONTEXT_DEPTH
+from agent_kit.user_context import MAX_USER_CONTEXT_DEPTH, is_too_deep
 from green_agent.suites.dates import Dates
 from green_agent.suites.files.table import Row, Table, header_key
 from green_agent.suites.numbers import Numbers
@@ -134,7 +134,7 @@ def _user_context(cell: Any) -> dict[str, Any]:
         context = None
     if not isinstance(context, dict):
         raise ValueError('this must be a JSON object with finite numbers, such as {"portfolio": [...]}')
-    if len(content) > MAX_USER_CONTEXT_BYTES or _depth(context) > MAX_USER_CONTEXT_DEPTH:
+    if len(content) > MAX_USER_CONTEXT_BYTES or is_too_deep(context):
         raise ValueError(f"it is over {MAX_USER_CONTEXT_BYTES // 1024} KiB or {MAX_USER_CONTEXT_DEPTH} levels deep")
     return context
 
@@ -143,11 +143,6 @@ def _countable(digits: str) -> int:
     if len(digits) > 300:  # A2A carries every number as a float
         raise ValueError
     return int(digits)
-
-
-def _depth(value: Any) -> int:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
-    return 0 if inner is None else 1 + max(map(_depth, inner), default=0)
 
 
 def _items(cell: Any, separator: str) -> list[str]:

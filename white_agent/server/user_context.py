@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from agent_kit.errors import InputError
-from agent_kit.user_context import MAX_USER_CONTEXT_DEPTH, UserContext
+from agent_kit.user_context import MAX_USER_CONTEXT_DEPTH, UserContext, is_too_deep
 
 MAX_BYTES = 128 * 1024
 
@@ -14,11 +14,7 @@ def checked_context(value: Any) -> UserContext | None:
         return None
     if not isinstance(value, dict):
         raise InputError('user_context must be an object, such as {"portfolio": [{"symbol": "AAPL", "value": 5000}]}.')
-    level: list[Any] = [value]
-    for _ in range(MAX_USER_CONTEXT_DEPTH):
-        children = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [child for each in children for child in each if isinstance(child, dict | list)]
-    if level:
+    if is_too_deep(value):
         raise InputError(f"user_context is nested more than {MAX_USER_CONTEXT_DEPTH} deep.")
     try:
         size = len(json.dumps(value, allow_nan=False, ensure_ascii=False, separators=(",", ":")).encode())
